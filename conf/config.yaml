@@ -1,0 +1,94 @@
+defaults:
+  - _self_
+  - trainer: default
+  - split: auto
+  - sampler: uniform
+  - loss: bpr
+  - dataset: demo
+  - model: sigrec
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+seed: 0
+refit: false # choose the epoch on validation, then retrain on train plus validation
+tuned: true # apply conf/tuned/ where it was chosen on this very split
+
+data_dir: ${oc.env:RECSYS_DATA_DIR,data}
+cache_dir: ${oc.env:RECSYS_CACHE_DIR,null} # null: the user's cache folder
+run_dir: null # null: a new folder under outputs/
+
+# Each file of dataset/ changes some of these. docs/data.md explains them.
+dataset:
+  name: null
+  path: null
+  threshold: null
+  format: auto
+  columns: {user: null, item: null, value: null, time: null}
+  header: null
+  separator: null
+  decimal: null
+  encoding: utf-8
+  time_format: null
+  labels: null
+  core: null
+  path_core: 0
+  keep_overlap: false
+  fold: null
+  layouts: []
+  download: true
+  url: null
+  checksum: null
+  rows: null
+  terms: null
+  note: null
+  stand_in: demo
+  subset: null
+  subsets: null
+  watch_ratio: null
+  generate: null
+  knowledge: null
+
+split:
+  valid: 0.1
+  test: 0.2
+  seed: 0
+
+graph:
+  threshold: null # the paper's τ; null: dataset.threshold
+  edges: likes
+  backend: auto
+
+sampler:
+  negatives: 1
+  positives: edges
+
+optim:
+  name: adam
+  lr: 0.01
+  batch_size: 4096
+  l2: 0.001
+
+eval:
+  k: [10, 15, 20]
+  select: ndcg@20
+  every: 2
+  patience: 10
+  mask_valid: true
+  mask_dislikes: true
+  batch_size: null # users scored at once; null: as many as suit the catalogue
+
+tracking:
+  uri: mlflow.db # a file, or the address of a server; null: no tracking
+  experiment: recsys
+
+search: null # each model ships the space that `tune` searches
+tune:
+  trials: null # with no budget given, 20 trials
+  minutes: null
+  prune: true
+
+hydra:
+  output_subdir: null
+  job:
+    name: recsys
+    chdir: false

@@ -1,0 +1,2 @@
+name: bce
+_target_: recsys.losses.pairwise.BinaryCrossEntropy

@@ -1,0 +1,2 @@
+name: bpr
+_target_: recsys.losses.pairwise.BPR

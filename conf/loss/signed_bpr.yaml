@@ -1,0 +1,4 @@
+name: signed_bpr
+_target_: recsys.losses.pairwise.SignedBPR
+dislike_scale: 2.0
+dislike_direction: 1.0

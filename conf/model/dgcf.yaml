@@ -1,0 +1,15 @@
+# @package _global_
+model:
+  name: dgcf
+  _target_: recsys.models.dgcf.DGCF
+  dim: 64
+  layers: 1
+  factors: 4
+  iterations: 2
+  correlation_weight: 0.01
+  correlation_sample: 128 # edges of each batch whose users and items enter the distance correlation
+search:
+  optim.lr: {low: 0.001, high: 0.03, log: true}
+  optim.l2: {low: 0.0001, high: 0.03, log: true}
+  model.layers: [1, 2]
+  model.correlation_weight: [0.0, 0.01, 0.1]

@@ -1,0 +1,13 @@
+# @package _global_
+model:
+  name: itemknn
+  _target_: recsys.models.itemknn.ItemKNN
+  neighbours: 100
+  shrink: 10.0
+  dislike_weight: 0.0 # what a dislike counts for, where a like counts 1
+trainer:
+  max_epochs: 1
+search:
+  model.neighbours: [20, 50, 100, 200, 500, 1000]
+  model.shrink: {low: 0.1, high: 1000, log: true}
+  model.dislike_weight: {low: -0.5, high: 1.0}

@@ -1,0 +1,10 @@
+# @package _global_
+model:
+  name: lightgcn
+  _target_: recsys.models.lightgcn.LightGCN
+  dim: 64
+  layers: 3
+search:
+  optim.lr: {low: 0.003, high: 0.03, log: true}
+  optim.l2: {low: 0.00003, high: 0.01, log: true}
+  model.layers: [2, 3, 4]

@@ -1,0 +1,17 @@
+# @package _global_
+defaults:
+  - override /loss: bce
+model:
+  name: neumf
+  _target_: recsys.models.neumf.NeuMF
+  dim: 64 # of each tower's embeddings
+  hidden: [32, 16, 8]
+  dropout: 0.0
+sampler:
+  negatives: 4
+optim:
+  lr: 0.003
+search:
+  optim.lr: {low: 0.0005, high: 0.01, log: true}
+  optim.l2: {low: 0.00001, high: 0.03, log: true}
+  model.dropout: [0.0, 0.2, 0.5]

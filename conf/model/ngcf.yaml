@@ -1,0 +1,15 @@
+# @package _global_
+model:
+  name: ngcf
+  _target_: recsys.models.ngcf.NGCF
+  dim: 64
+  layers: 3
+  message_dropout: 0.1
+  node_dropout: 0.0
+optim:
+  lr: 0.003
+search:
+  optim.lr: {low: 0.0005, high: 0.01, log: true}
+  optim.l2: {low: 0.0001, high: 0.1, log: true}
+  model.message_dropout: [0.0, 0.1, 0.3]
+  model.node_dropout: [0.0, 0.1, 0.3]

@@ -1,0 +1,6 @@
+# @package _global_
+model:
+  name: popularity
+  _target_: recsys.models.popularity.Popularity
+trainer:
+  max_epochs: 1

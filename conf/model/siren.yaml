@@ -1,0 +1,20 @@
+# @package _global_
+defaults:
+  - override /sampler: popularity
+  - override /loss: signed_bpr
+model:
+  name: siren
+  _target_: recsys.models.siren.SiReN
+  dim: 64
+  layers: 4
+  dropout: 0.5
+sampler:
+  negatives: 40
+optim:
+  lr: 0.005
+  batch_size: 1024
+  l2: 0.0025 # the authors' 0.05, for a loss that is a mean over the 40 negatives and an L2 that is halved
+search:
+  optim.lr: {low: 0.002, high: 0.02, log: true}
+  optim.l2: {low: 0.0002, high: 0.01, log: true}
+  model.layers: [2, 3, 4]

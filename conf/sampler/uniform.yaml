@@ -1,0 +1,2 @@
+name: uniform
+_target_: recsys.sampling.uniform.UniformSampler

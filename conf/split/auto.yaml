@@ -1,0 +1,2 @@
+# The split that comes with the data; where none does, random.
+name: auto

@@ -1,0 +1,2 @@
+# 70/10/20 within each user.
+name: random

@@ -1,0 +1,7 @@
+max_epochs: 500
+accelerator: auto
+devices: 1
+num_nodes: 1
+gradient_clip_val: null
+threads: null # null: every core, shared out between ranks and parallel jobs
+checkpoint_seconds: 5 # the least time between two checkpoints

@@ -1,0 +1,28 @@
+"""Reproducible research on sign-aware recommendation. The Python interface is `load_data`, `fit` and `load`."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# MLflow reads these as it is imported; without them it calls home.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "1")
+
+_HOMES = {
+    "load_data": "recsys.api",
+    "fit": "recsys.api",
+    "load": "recsys.api",
+    "Trained": "recsys.api",
+    "InputError": "recsys.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    # On first use only, so that `--help` does not wait for torch.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recsys' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

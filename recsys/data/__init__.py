@@ -1,0 +1,1 @@
+"""Files → interactions → splits. Owns ids, signs, downloads and the cache."""

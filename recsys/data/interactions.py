@@ -1,0 +1,139 @@
+"""Rows of text → numbered interactions, with one edge for each pair."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from recsys.data.readers import Rows
+from recsys.data.split import PARTS, Edges, pair_keys
+from recsys.data.times import parse_times
+from recsys.data.values import parse_values
+from recsys.errors import InputError
+from recsys.settings.schema import DatasetSettings
+
+_ROUNDED_BY_SPREADSHEET = r"^\d[.,]\d{1,14}E\+\d\d$"
+
+
+@dataclass(frozen=True)
+class Interactions:
+    user_ids: pl.Series  # sorted, so that no number depends on the order of the rows
+    item_ids: pl.Series
+    users: np.ndarray
+    items: np.ndarray
+    values: np.ndarray
+    parts: np.ndarray  # places in PARTS; all 0 where the data comes without a split
+    times: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: np.ndarray) -> "Interactions":
+        columns = {name: getattr(self, name) for name in ("users", "items", "values", "parts", "times")}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
+
+    def edges(self, part: int) -> Edges:
+        return Edges(self.users, self.items, self.values)[self.parts == part]
+
+
+TimeReader = Callable[[], np.ndarray | None]
+
+
+def number(files: Sequence[tuple[str, Rows]], settings: DatasetSettings) -> tuple[Interactions, TimeReader]:
+    """Interactions from (part, rows) pairs, and a function that reads their times should they be needed."""
+    frames = [rows.frame for _, rows in files]
+    if len({"value" in frame.columns for frame in frames}) > 1:
+        raise InputError(f"Only some of {', '.join(rows.source for _, rows in files)} have values. Make them alike.")
+    user_ids, users = _number_ids(pl.concat([frame["user"] for frame in frames]))
+    item_ids, items = _number_ids(pl.concat([frame["item"] for frame in frames]))
+    values = pl.concat([parse_values(rows, settings) for _, rows in files]).to_numpy() + 0.0  # no negative zero
+    places = np.array([PARTS.index(part) if part in PARTS else 0 for part, _ in files], dtype=np.int8)
+    source = " or ".join(rows.source for _, rows in files)
+    clocks = [frame.select("line", "time") for frame in frames if "time" in frame.columns]
+    has_times = len(clocks) == len(frames)
+
+    @cache
+    def read_times() -> np.ndarray | None:
+        if not has_times:
+            return None
+        clock = pl.concat(clocks, how="vertical_relaxed")
+        return parse_times(clock["time"], clock["line"], settings.time_format, source)
+
+    return Interactions(user_ids, item_ids, users, items, values, places.repeat(list(map(len, frames)))), read_times
+
+
+def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    coded = cells.to_frame().lazy().select(pl.first().cast(pl.Categorical(pl.Categories.random())))
+    codes = coded.collect(engine="streaming").to_series()
+    distinct = codes.unique()
+    order = distinct.cast(pl.String).arg_sort()
+    ids = distinct.cast(pl.String).gather(order)
+    if len(rounded := ids.filter(ids.str.contains(_ROUNDED_BY_SPREADSHEET))):
+        raise InputError(
+            f"The {cells.name} id {rounded[0]} was rounded by a spreadsheet, so different ids may have become one. "
+            "Export that column as text."
+        )
+    seen = distinct.to_physical().gather(order).to_numpy()
+    numbers = np.empty(seen.max() + 1, dtype=np.int32)
+    numbers[seen] = np.arange(len(seen))
+    return ids, numbers[codes.to_physical().to_numpy()]
+
+
+def merge_repeats(data: Interactions, read_times: TimeReader, by_time: bool) -> tuple[Interactions, list[str]]:
+    """One edge for each pair in each part, sorted by user, item and part. No rule looks at the order of the rows."""
+    keys = pair_keys(data.users, data.items.astype(np.int64) << 2 | data.parts)
+    order = pl.Series(keys).arg_sort().to_numpy()
+    keys = keys[order]
+    repeats = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+    data = replace(data, times=read_times() if by_time else None)
+    if by_time and data.times is None:
+        raise InputError("This split needs a time for each row. Name its column: dataset.columns.time=NAME.")
+    if not len(repeats):
+        return data[order], []
+
+    involved = np.union1d(repeats - 1, repeats)
+    rows = order[involved]
+    values = data.values[rows]
+    conflict = (data.values[order[repeats]] != data.values[order[repeats - 1]]).any()
+    if data.times is not None:
+        rule, precedence = "the first, so that no later event reaches back", [-values, data.times[rows]]
+    elif conflict and not _are_clicks(data.values) and (times := read_times()) is not None:
+        rule, precedence = "the latest", [-values, -times[rows]]
+    else:
+        rule, precedence = "the highest value, so any click or like", [-values]
+    order = order.astype(np.int64)
+    order[involved] = rows[np.lexsort([*precedence, keys[involved]])]
+    note = f"{len(repeats):,} rows repeat a pair" + (
+        f"; each pair keeps {rule}." if conflict or by_time else " and are merged."
+    )
+    return data[np.delete(order, repeats)], [note]
+
+
+def _are_clicks(values: np.ndarray) -> bool:
+    return values.max() == 1 and bool(((values == 1) | (values == values.min())).all())
+
+
+def keep_core(data: Interactions, core: int) -> tuple[Interactions, pl.Series]:
+    """The largest part of the graph in which every user and item has `core` edges, and the users left out."""
+    rows, users, items = np.arange(len(data)), data.users, data.items
+    while not (keep := (np.bincount(users) >= core)[users] & (np.bincount(items) >= core)[items]).all():
+        rows, users, items = rows[keep], users[keep], items[keep]
+    if not len(rows):
+        raise InputError(
+            f"dataset.core={core} leaves nothing: no set of users and items has {core} interactions each. "
+            "Lower it; dataset.core=0 keeps everything."
+        )
+    if len(rows) == len(data):
+        return data, data.user_ids.clear()
+    has_user = np.bincount(users, minlength=len(data.user_ids)) > 0
+    has_item = np.bincount(items, minlength=len(data.item_ids)) > 0
+    kept = replace(
+        data[rows],
+        user_ids=data.user_ids.filter(has_user),
+        item_ids=data.item_ids.filter(has_item),
+        users=(has_user.cumsum(dtype=np.int32) - 1)[users],
+        items=(has_item.cumsum(dtype=np.int32) - 1)[items],
+    )
+    return kept, data.user_ids.filter(~has_user)

@@ -1,0 +1,1 @@
+"""Top-k lists, metrics and significance."""

@@ -1,0 +1,78 @@
+"""The evaluation protocol: who is scored, what is hidden from them, and what counts as a hit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import torch
+import torch.distributed as dist
+
+from recsys.data.split import Edges, Split
+from recsys.errors import InputError
+from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
+from recsys.evaluation.ranking import Ranker, Scorer
+from recsys.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, float]
+    per_user: pl.DataFrame
+
+
+def hidden_edges(split: Split, part: str, settings: Settings) -> Edges:
+    known = split.train
+    if part == "test" and (settings.eval.mask_valid or settings.refit):
+        known = known | split.valid
+    return known if settings.eval.mask_dislikes else known[known.values >= split.threshold]
+
+
+def require_held_out_likes(split: Split) -> None:
+    for part, name in (("valid", "validation"), ("test", "test")):
+        if not (split.parts[part].values >= split.threshold).any():
+            raise InputError(
+                f"The {name} part of {split.name} has no likes ({len(split.parts[part]):,} rows), so nothing can be "
+                "measured. Users need several interactions each: give more data, or lower dataset.threshold."
+            )
+
+
+class Evaluator:
+    def __init__(self, split: Split, part: str, settings: Settings, device: torch.device) -> None:
+        held_out = split.parts[part]
+        is_like = held_out.values >= split.threshold
+        self.split, self.cutoffs = split, settings.eval.cutoffs
+        self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
+        self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
+        self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
+        self.ranker = Ranker(hidden_edges(split, part, settings), split.n_items, device, settings.eval.batch_size)
+
+    def __call__(self, scorer: Scorer) -> Evaluation:
+        lists = self._lists(scorer)
+        hits, dislike_hits = (are_among(self.users, lists, edges) for edges in (self.likes, self.dislikes))
+        per_user = per_user_metrics(hits, self.n_likes, dislike_hits, self.n_dislikes, self.cutoffs)
+        metrics = {name: float(np.nanmean(values)) for name, values in per_user.items() if not np.isnan(values).all()}
+        metrics |= {f"coverage@{k}": coverage(lists[:, :k], self.split.n_items) for k in self.cutoffs}
+        who = {"user": self.split.user_ids.gather(self.users), "likes": self.n_likes, "dislikes": self.n_dislikes}
+        return Evaluation(metrics, pl.DataFrame(who | per_user, nan_to_null=True))
+
+    def _lists(self, scorer: Scorer) -> np.ndarray:
+        if not dist.is_initialized():
+            return self.ranker.lists(scorer, self.users, max(self.cutoffs))[0]
+        # Each rank takes a share of the users, unpadded; every metric is then worked out from all the lists.
+        shares = np.array_split(self.users, dist.get_world_size())
+        mine = self.ranker.lists(scorer, shares[dist.get_rank()], max(self.cutoffs))[0]
+        dist.all_gather_object(shares, mine)
+        return np.concatenate(shares)
+
+    def counts(self) -> dict[str, int]:
+        train = self.split.train
+        has_edge = np.bincount(train.items, minlength=self.split.n_items) > 0
+        return {
+            "users": len(self.users),
+            "users_left_out": self.split.n_users - len(self.users),
+            "users_without_training_edge": int(
+                (np.bincount(train.users, minlength=self.split.n_users)[self.users] == 0).sum()
+            ),
+            "likes": len(self.likes),
+            "likes_of_items_without_training_edge": int((~has_edge[self.likes.items]).sum()),
+        }

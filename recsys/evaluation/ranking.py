@@ -1,0 +1,90 @@
+"""The one route from scores to top-k lists, for validation, test and `recommend` alike."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys.data.split import Edges, scramble
+from recsys.errors import InputError
+
+Scorer = Callable[[Tensor], Tensor]  # users → a new tensor of their scores, users × items
+NO_ITEM = -1  # fills the end of a short list
+CHUNK_CELLS = 1 << 22
+MIN_CHUNK_USERS = 64
+SPARE = 3  # places past k that are looked at, so that most ties at the cut-off settle cheaply
+
+
+def tie_order(n_items: int) -> Tensor:
+    """A fixed shuffle that breaks ties. It owes nothing to labels, to ids or to the order of a file."""
+    return torch.from_numpy(scramble(np.arange(n_items)).argsort().argsort())
+
+
+def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Like topk. The best `count` cells lie in the `count` groups with the best maxima, so only those are searched."""
+    width = scores.shape[1]
+    size = int(math.sqrt(width / count))
+    if size < 6:
+        return scores.topk(min(count, width), dim=1)
+    groups = width // size
+    maxima = scores[:, : groups * size].unflatten(1, (size, groups)).amax(1)
+    best = maxima.topk(count, dim=1, sorted=False).indices
+    members = (best[:, None, :] + torch.arange(size, device=best.device)[:, None] * groups).flatten(1)
+    rest = torch.arange(groups * size, width, device=best.device).expand(len(scores), -1)
+    candidates = torch.cat([members, rest], dim=1)
+    values, places = scores.gather(1, candidates).topk(count, dim=1)
+    return values, candidates.gather(1, places)
+
+
+def top_k(scores: Tensor, k: int, ties: Tensor) -> tuple[Tensor, Tensor]:
+    """The best items of each row and their scores. Hidden items have the score −∞ and are never listed."""
+    k = min(k, scores.shape[1])
+    values, items = _largest(scores, k + SPARE)
+    if not (values < math.inf).all():  # NaN counts as the largest, so it is among these
+        raise InputError("The model's scores are NaN or infinite. If training diverged, lower optim.lr.")
+    cutoff = values[:, k - 1 : k]
+    if len(crowded := ((values[:, -1:] == cutoff) & (cutoff > -math.inf)).nonzero()[:, 0]):
+        rows, edge = scores[crowded], cutoff[crowded]
+        precedence = torch.where(rows == edge, -ties, torch.where(rows > edge, 1, -len(ties)))
+        items[crowded] = precedence.topk(items.shape[1], dim=1).indices
+        values[crowded] = rows.gather(1, items[crowded])
+    if len(tied := (values[:, 1:] >= values[:, :-1]).any(1).nonzero()[:, 0]):
+        by_tie = ties[items[tied]].argsort(dim=1)
+        values[tied], by_score = values[tied].gather(1, by_tie).sort(dim=1, descending=True, stable=True)
+        items[tied] = items[tied].gather(1, by_tie.gather(1, by_score))
+    return items[:, :k].masked_fill(values[:, :k] == -math.inf, NO_ITEM), values[:, :k]
+
+
+class Ranker:
+    """Ranks the whole catalogue for chunks of users, and hides from each what they have seen."""
+
+    def __init__(self, hidden: Edges, n_items: int, device: torch.device, batch_size: int | None = None) -> None:
+        self.hidden, self.n_items, self.device = hidden, n_items, device
+        cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
+        self.batch_size = batch_size or max(MIN_CHUNK_USERS, cells // n_items)
+        self.ties = tie_order(n_items).to(device)
+
+    def chunks(self, scorer: Scorer, users: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Some of the users at a time, with their masked scores."""
+        starts = np.searchsorted(self.hidden.users, users)
+        counts = np.searchsorted(self.hidden.users, users, side="right") - starts
+        for first in range(0, len(users), self.batch_size):
+            chunk = slice(first, first + self.batch_size)
+            rows = np.arange(len(users[chunk])).repeat(counts[chunk])
+            places = np.arange(len(rows)) + (starts[chunk] - counts[chunk].cumsum() + counts[chunk])[rows]
+            cells = torch.from_numpy(rows * self.n_items + self.hidden.items[places]).to(self.device)
+            with torch.no_grad():
+                scores = scorer(torch.tensor(users[chunk], dtype=torch.int64, device=self.device)).contiguous()
+                scores.view(-1).index_fill_(0, cells, -math.inf)
+            yield users[chunk], scores
+
+    def lists(self, scorer: Scorer, users: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Items and scores, each users × min(k, items)."""
+        shape = (len(users), min(k, self.n_items))
+        items, values, done = np.empty(shape, np.int32), np.empty(shape, np.float32), 0
+        for chunk, scores in self.chunks(scorer, users):
+            rows = slice(done, done := done + len(chunk))
+            items[rows], values[rows] = (found.cpu().numpy() for found in top_k(scores, k, self.ties))
+        return items, values

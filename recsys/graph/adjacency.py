@@ -1,0 +1,86 @@
+"""The normalised user–item graph S = D^-½ A D^-½, LightGCN's propagation over it, and its thinned views."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from recsys.graph.sparse import SparseMatrix, inverse_root, take
+
+
+class Adjacency(SparseMatrix):
+    """Users are the nodes 0 to n_users − 1, and items follow them."""
+
+    symmetric = True
+
+    def __init__(self, rows: Tensor, columns: Tensor, weights: Tensor, n_users: int, n_nodes: int, backend: str):
+        degrees = weights.new_zeros(n_nodes).index_add_(0, rows, weights.abs())
+        scale = inverse_root(degrees)
+        values = weights * (scale.index_select(0, rows) * scale.index_select(0, columns))
+        super().__init__(rows, columns, values, (n_nodes, n_nodes), backend)
+        self.n_users = n_users
+
+    def propagate(self, x: Tensor, layers: int, nodes: Tensor) -> Tensor:
+        """The given rows of (x + Sx + … + Sᴸx) / (L + 1)."""
+        return propagate([self] * layers, x, nodes)
+
+    def without_edges(self, rate: float) -> "Adjacency":
+        """Exactly ⌊(1 − rate) · edges⌋ of the edges, at random."""
+        n_edges = len(self.rows) // 2
+        kept = (torch.randperm(n_edges) < int((1 - rate) * n_edges + 1e-9)).to(self.rows.device)
+        # The users' rows come first and list each edge once. The items' rows list them again, by item.
+        return self._only(torch.cat([kept, kept[self.columns[:n_edges].argsort(stable=True)]]))
+
+    def without_nodes(self, rate: float) -> "Adjacency":
+        sizes = (self.n_users, self.shape[0] - self.n_users)
+        kept = torch.cat([torch.randperm(size) >= int(rate * size) for size in sizes]).to(self.rows.device)
+        return self._only(kept[self.rows] & kept[self.columns])
+
+    def _only(self, kept: Tensor) -> "Adjacency":
+        rows, columns = self.rows[kept], self.columns[kept]
+        return Adjacency(rows, columns, self.values.new_ones(len(rows)), self.n_users, self.shape[0], self.backend)
+
+    def with_loops_by_row(self) -> SparseMatrix:
+        """A + I with each row scaled to sum to 1, which is not symmetric."""
+        loops = torch.arange(self.shape[0], dtype=torch.int32)
+        rows, order = torch.cat([self.rows, loops]).sort(stable=True)
+        values = 1 / (self.pointers.diff() + 1).to(self.values.dtype)[rows]
+        return SparseMatrix(rows, torch.cat([self.columns, loops])[order], values, self.shape, self.backend)
+
+    def repeated(self, copies: int) -> SparseMatrix:
+        """A block-diagonal matrix of copies, so that one product serves several weightings of the graph."""
+        size = self.shape[0]
+        shift = torch.arange(copies)[:, None] * size
+        rows, columns = (self.rows + shift).flatten(), (self.columns + shift).flatten()
+        return SparseMatrix(rows, columns, self.values.repeat(copies), (copies * size, copies * size), self.backend)
+
+
+def propagate(hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
+    """The given rows of the mean of x, S₁x, S₂S₁x, …, for a matrix S a layer."""
+    return _LayerMean.apply(hops, x, nodes)
+
+
+class _LayerMean(torch.autograd.Function):
+    """It is linear, so it saves no activations, and between its products it touches only the rows asked for."""
+
+    @staticmethod
+    def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
+        ctx.hops, ctx.nodes, ctx.shape = hops, nodes, x.shape
+        total = x.index_select(0, nodes)
+        for hop in hops:
+            x = hop.multiply(x)
+            total += take(x, nodes)
+        return total.div_(len(hops) + 1)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
+        grad = grad / (len(ctx.hops) + 1)
+
+        def plus_grad(x: Tensor) -> Tensor:
+            return x.add_(grad) if len(grad) == len(x) else x.index_add_(0, ctx.nodes, grad)
+
+        total = grad if grad.shape == ctx.shape else plus_grad(grad.new_zeros(ctx.shape))
+        for hop in reversed(ctx.hops):  # Horner's form
+            total = plus_grad(hop.multiply(total, transposed=True))
+        return None, total, None

@@ -1,0 +1,142 @@
+"""The training graph: all that a model, a sampler or a loss may know of the data."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+import scipy.sparse
+import torch
+from torch import Tensor, nn
+
+from recsys.data.split import Edges, Split
+from recsys.errors import InputError
+from recsys.graph.adjacency import Adjacency
+from recsys.graph.kernels import require_backend
+from recsys.graph.sparse import SparseMatrix
+from recsys.settings.schema import Settings
+
+Sign = Literal["all", "likes", "dislikes"]
+
+
+class SignedGraph(nn.Module):
+    """Edges sorted by user and then item. For a model that is not sign-aware, every one of them is a like."""
+
+    users: Tensor
+    items: Tensor
+    liked: Tensor
+
+    def __init__(
+        self,
+        edges: Edges,
+        n_users: int,
+        n_items: int,
+        seen: Edges | None = None,
+        backend: str = "auto",
+        knowledge: pl.DataFrame | None = None,
+    ) -> None:
+        """A positive value in `edges` marks a like. `seen` pairs, like the edges, are never drawn as negatives."""
+        super().__init__()
+        self.n_users, self.n_items, self.n_nodes = n_users, n_items, n_users + n_items
+        self.backend, self.knowledge = backend, knowledge
+        self.seen = edges if seen is None else seen
+        self.register_buffer("users", torch.tensor(edges.users, dtype=torch.int64), persistent=False)
+        self.register_buffer("items", torch.tensor(edges.items, dtype=torch.int64), persistent=False)
+        self.register_buffer("liked", torch.tensor(edges.values > 0), persistent=False)
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @property
+    def dislike_share(self) -> float:
+        return 1 - int(self.liked.sum()) / len(self)
+
+    def item_degrees(self, sign: Sign = "all") -> Tensor:
+        return torch.bincount(self.items[self._weights(sign) > 0], minlength=self.n_items)
+
+    def _weights(self, sign: Sign, dislike_weight: float = 1.0) -> Tensor:
+        return torch.where(self.liked, float(sign != "dislikes"), dislike_weight * (sign != "likes"))
+
+    def ratings(self, sign: Sign = "all", dislike_weight: float = 1.0) -> scipy.sparse.csr_array:
+        """The users × items matrix R⁺ + dislike_weight · R⁻, or one of its two terms."""
+        weights = self._weights(sign, dislike_weight).cpu().numpy()
+        pairs = (self.users.int().cpu().numpy(), self.items.int().cpu().numpy())
+        matrix = scipy.sparse.csr_array((weights, pairs), shape=(self.n_users, self.n_items))
+        matrix.eliminate_zeros()
+        return matrix
+
+    def adjacency(self, sign: Sign = "all", dislike_weight: float = 1.0) -> Adjacency:
+        """D^-½ A D^-½ over the edges of that sign, with degrees counted among those alone."""
+        ratings = self.ratings(sign, dislike_weight)
+        both = scipy.sparse.block_array([[None, ratings], [ratings.T.tocsr(), None]], format="csr")
+        return Adjacency(*_entries(both), self.n_users, self.n_nodes, self.backend).to(self.users.device)
+
+    def matrix(self, matrix: scipy.sparse.sparray) -> SparseMatrix:
+        """Any SciPy matrix, ready for the fast product."""
+        return SparseMatrix(*_entries(matrix.tocsr()), matrix.shape, self.backend).to(self.users.device)
+
+
+def _entries(matrix: scipy.sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:
+    entries = matrix.tocoo()
+    values = torch.tensor(entries.data, dtype=torch.get_default_dtype())
+    return torch.tensor(entries.row), torch.tensor(entries.col), values
+
+
+def training_graph(split: Split, settings: Settings, signed: bool, needs_dislikes: bool = False) -> SignedGraph:
+    """The graph that `graph.threshold` and `graph.edges` make of the training rows."""
+    require_backend(settings.graph.backend)
+    train, name, choice = split.train, settings.model.name, settings.graph.edges
+    liked = _signs(split, settings)
+    cause = "dataset.threshold" if settings.graph.threshold is None else "graph.threshold"
+    if signed and choice != "likes":
+        raise InputError(
+            f"graph.edges is for unsigned models, and {name} reads both signs. Use model=lightgcn with it."
+        )
+    if liked.all() and (needs_dislikes or choice == "dislikes" or choice.endswith("noise")):
+        subject = f"{name} learns from" if needs_dislikes else f"graph.edges={choice} needs"
+        raise InputError(
+            f"{subject} dislikes, and the training rows have none. Raise {cause}, "
+            "or use an unsigned model on the likes, such as model=lightgcn."
+        )
+    if not liked.any() and (signed or choice.startswith("likes")):
+        raise InputError(f"{cause} leaves no likes among the training rows. Lower it.")
+
+    if signed:
+        edges = Edges(train.users, train.items, liked.astype(float))
+    else:
+        chosen = train if choice.startswith("all") else train[~liked if choice == "dislikes" else liked]
+        if choice.endswith("noise"):
+            chosen = chosen | _noise(split, int((~liked).sum()), settings.seed)
+        edges = Edges(chosen.users, chosen.items, np.ones(len(chosen)))
+    # What the evaluator hides is no negative either.
+    seen = edges if signed or not settings.eval.mask_dislikes else edges | train if "noise" in choice else train
+    return SignedGraph(edges, split.n_users, split.n_items, seen, settings.graph.backend, split.knowledge)
+
+
+def require_rating_scale(split: Split) -> None:
+    if len(split.rating_scale) <= 2:
+        raise InputError(
+            f"graph.threshold needs a rating scale, and {split.name} has only the values "
+            f"{' and '.join(f'{value:g}' for value in split.rating_scale)}: there is nothing to vary. Leave it out."
+        )
+
+
+def _signs(split: Split, settings: Settings) -> np.ndarray:
+    train, threshold = split.train, settings.graph.threshold
+    if threshold is None:
+        return train.values >= split.threshold
+    require_rating_scale(split)
+    if threshold != "user_mean":
+        return train.values >= threshold
+    means = np.bincount(train.users, train.values) / np.bincount(train.users).clip(min=1)
+    return train.values >= means[train.users] - 1e-9  # a user's only rating equals the mean, whatever the rounding
+
+
+def _noise(split: Split, count: int, seed: int) -> Edges:
+    """Distinct random pairs that are not among the training rows."""
+    taken = split.train.users.astype(np.int64) * split.n_items + split.train.items
+    free = split.n_users * split.n_items - len(taken)
+    places = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
+    users, items = np.divmod(
+        places + np.searchsorted(taken - np.arange(len(taken)), places, side="right"), split.n_items
+    )
+    return Edges(users.astype(np.int32), items.astype(np.int32), np.ones(len(users)))

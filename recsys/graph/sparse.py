@@ -1,0 +1,118 @@
+"""The one sparse matrix that every model uses, with gradients for its operand and for its values."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from recsys.graph.kernels import KERNELS, sampled_dots
+
+
+def row_pointers(rows: Tensor, n_rows: int) -> Tensor:
+    return nn.functional.pad(torch.bincount(rows, minlength=n_rows).cumsum(0), (1, 0)).int()
+
+
+class SparseMatrix(nn.Module):
+    """A fixed pattern of entries, sorted by row, with a value for each.
+
+    It is held as dense buffers, which follow the model to its device, stay out of its weights, and suit DDP.
+    """
+
+    pointers: Tensor
+    rows: Tensor
+    columns: Tensor
+    values: Tensor
+    by_column: Tensor | None  # the order of the entries in the transpose, worked out on first use
+    column_pointers: Tensor
+    rows_by_column: Tensor
+    values_by_column: Tensor
+    symmetric = False
+
+    def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int], backend: str = "auto"):
+        super().__init__()
+        self.shape, self.backend = shape, backend
+        self._keep(pointers=row_pointers(rows, shape[0]), rows=rows.int(), columns=columns.int(), values=values)
+        self._keep(by_column=None)
+
+    def _keep(self, **tensors: Tensor | None) -> None:
+        for name, tensor in tensors.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        return _Product.apply(self, None, x)
+
+    def weighted(self, values: Tensor, x: Tensor) -> Tensor:
+        """The product with `values` in place of the matrix's own. Gradients reach them too."""
+        return _Product.apply(self, values, x)
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """⟨left[r], right[c]⟩ for each entry (r, c)."""
+        return _Dots.apply(self, left, right)
+
+    def row_sums(self, values: Tensor) -> Tensor:
+        return _RowSums.apply(self, values)
+
+    def multiply(self, x: Tensor, values: Tensor | None = None, transposed: bool = False) -> Tensor:
+        """The bare product, which autograd does not see."""
+        kernel, x = KERNELS[self.backend], x.detach().contiguous()
+        if not transposed or (self.symmetric and values is None):
+            return kernel(
+                self.pointers, self.columns, self.values if values is None else values.detach().contiguous(), x
+            )
+        if self.by_column is None:
+            order = self.columns.argsort(stable=True).int()
+            self._keep(by_column=order, column_pointers=row_pointers(self.columns, self.shape[1]))
+            self._keep(
+                rows_by_column=self.rows.index_select(0, order), values_by_column=self.values.index_select(0, order)
+            )
+        assert self.by_column is not None
+        ordered = self.values_by_column if values is None else values.detach().index_select(0, self.by_column)
+        return kernel(self.column_pointers, self.rows_by_column, ordered, x)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor | None, x: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(values, x if ctx.needs_input_grad[1] else None)
+        return matrix.multiply(x, values)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        matrix, (values, x), (_, for_values, for_x) = ctx.matrix, ctx.saved_tensors, ctx.needs_input_grad
+        grad_values = sampled_dots(matrix.pointers, matrix.columns, grad, x) if for_values else None
+        return None, grad_values, matrix.multiply(grad, values, transposed=True) if for_x else None
+
+
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, left: Tensor, right: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(left, right)
+        return sampled_dots(matrix.pointers, matrix.columns, left.detach(), right.detach())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        left, right = ctx.saved_tensors
+        return None, ctx.matrix.multiply(right, grad), ctx.matrix.multiply(left, grad, transposed=True)
+
+
+class _RowSums(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.multiply(values.new_ones(matrix.shape[1], 1), values).squeeze(1)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, grad.index_select(0, ctx.matrix.rows)
+
+
+def take(x: Tensor, nodes: Tensor) -> Tensor:
+    """The rows of x for distinct, ascending nodes. All of them cost nothing."""
+    return x if len(nodes) == len(x) else x.index_select(0, nodes)
+
+
+def inverse_root(degrees: Tensor) -> Tensor:
+    """1/√degree, and 0 for degree 0."""
+    return degrees.clamp(min=1e-12).rsqrt() * (degrees > 0)

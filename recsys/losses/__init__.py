@@ -1,0 +1,1 @@
+"""Ranking losses, which `loss=` chooses, and the terms that models add."""

@@ -1,0 +1,49 @@
+"""Losses on an observed item against each of its negatives. sp is the softplus, −log σ(−x)."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from recsys.losses.base import RankingLoss
+from recsys.losses.batch import Batch
+
+
+class BPR(RankingLoss):
+    """sp(s_uj − s_ui)"""
+
+    def forward(self, batch: Batch) -> Tensor:
+        return F.softplus(batch.negative_scores - batch.positive_scores).mean()
+
+
+class SignedBPR(RankingLoss):
+    """sp(κ · (s_uj − c · s_ui)), with c = κ = 1 for a like.
+
+    For a dislike, c is `dislike_scale` (SiReN's 2) and κ is `dislike_direction` (SIGformer's β).
+    """
+
+    def __init__(self, dislike_scale: float, dislike_direction: float) -> None:
+        super().__init__()
+        self.dislike_scale, self.dislike_direction = dislike_scale, dislike_direction
+
+    def forward(self, batch: Batch) -> Tensor:
+        scale = torch.where(batch.liked, 1.0, self.dislike_scale)[:, None]
+        direction = torch.where(batch.liked, 1.0, self.dislike_direction)[:, None]
+        return F.softplus(direction * (batch.negative_scores - scale * batch.positive_scores)).mean()
+
+
+class BinaryCrossEntropy(RankingLoss):
+    """The mean over all B · (1 + K) pairs of sp(−s_ui) for an observed item and sp(s_uj) for a negative."""
+
+    def forward(self, batch: Batch) -> Tensor:
+        return F.softplus(torch.cat([-batch.positive_scores, batch.negative_scores], dim=1)).mean()
+
+
+class MaxMargin(RankingLoss):
+    """max(0, s_uj − s_ui + Δ), averaged over the edge's own negatives and the shared ones."""
+
+    def __init__(self, gap: float, shared_negatives: int) -> None:
+        super().__init__()
+        self.gap, self.shared_negatives = gap, shared_negatives
+
+    def forward(self, batch: Batch) -> Tensor:
+        return F.relu(batch.all_negative_scores - batch.positive_scores + self.gap).mean()

@@ -1,0 +1,70 @@
+"""Cross-entropy of the observed item among many others."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from recsys.losses.base import RankingLoss
+from recsys.losses.batch import Batch
+
+CHUNK_CELLS = 1 << 21
+
+
+class SampledSoftmax(RankingLoss):
+    """−log( e^(s_ui/τ) / (e^(s_ui/τ) + Σ_j e^(s_uj/τ)) ), over the edge's own negatives and the shared ones."""
+
+    def __init__(self, temperature: float, cosine: bool, shared_negatives: int) -> None:
+        super().__init__()
+        self.temperature, self.cosine, self.shared_negatives = temperature, cosine, shared_negatives
+
+    def forward(self, batch: Batch) -> Tensor:
+        logits = torch.cat([batch.positive_scores, batch.all_negative_scores], dim=1) / self.temperature
+        return -logits.log_softmax(dim=1)[:, 0].mean()
+
+
+class FullSoftmax(RankingLoss):
+    """log Σ_j e^(s_uj) − (1 − ε) s_ui − ε mean_j s_uj, over the whole catalogue, with label smoothing ε."""
+
+    uses_sampler = False
+    shared_negatives = "all"
+
+    def __init__(self, smoothing: float) -> None:
+        super().__init__()
+        self.smoothing = smoothing
+
+    def forward(self, batch: Batch) -> Tensor:
+        items = batch.shared
+        rows, counts = batch.rows[:, 0].unique(return_counts=True)
+        normaliser = summed_log_sum_exp(batch.z.index_select(0, rows), items, counts / len(batch))
+        targets = (1 - self.smoothing) * batch.positive_scores.mean()
+        return normaliser - targets - self.smoothing * batch.users.mean(0) @ items.mean(0)
+
+
+def summed_log_sum_exp(queries: Tensor, keys: Tensor, weights: Tensor) -> Tensor:
+    """Σ_a weights[a] · log Σ_b exp⟨queries[a], keys[b]⟩, without ever holding all the pairs."""
+    return _SummedLogSumExp.apply(queries, keys, weights.to(queries.dtype))
+
+
+class _SummedLogSumExp(torch.autograd.Function):
+    """The result is one number, so the gradients can be made in the forward pass, while each chunk is in the cache."""
+
+    @staticmethod
+    def forward(ctx: Any, queries: Tensor, keys: Tensor, weights: Tensor) -> Tensor:
+        total, grad_queries, grad_keys = queries.new_zeros(()), torch.empty_like(queries), torch.zeros_like(keys)
+        step = max(64, CHUNK_CELLS // len(keys)) if queries.device.type == "cpu" else 4096
+        for chunk, weight, grad in zip(queries.split(step), weights.split(step), grad_queries.split(step), strict=True):
+            logits = chunk @ keys.T
+            peak = logits.amax(dim=1, keepdim=True)
+            mass = logits.sub_(peak).exp_().sum(dim=1, keepdim=True)
+            total += weight @ (peak + mass.log()).squeeze(1)
+            scale = weight[:, None] / mass
+            torch.mul(logits @ keys, scale, out=grad)
+            grad_keys.addmm_(logits.T, chunk * scale)
+        ctx.save_for_backward(grad_queries, grad_keys)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        grad_queries, grad_keys = ctx.saved_tensors
+        return grad * grad_queries, grad * grad_keys, None

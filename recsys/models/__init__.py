@@ -1,0 +1,1 @@
+"""One file a model, maths only. `base` holds the contract."""

@@ -1,0 +1,93 @@
+"""The model contract. A model is maths on a SignedGraph: it knows nothing of ids, masks, samplers or devices."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.dense import inner_products
+from recsys.graph.signed import SignedGraph
+from recsys.losses.batch import Batch
+from recsys.memory import require_memory
+
+TABLES_IN_TRAINING = 10  # the weights, their gradient, Adam's two moments, the best copy and a step's temporaries
+
+Validate = Callable[[Scorer], float]
+
+
+class Recommender(nn.Module):
+    signed = False  # whether the graph holds the dislikes too; if not, `graph.edges` says what it holds
+    needs_dislikes = False  # whether data without any is refused
+
+    def __init__(self, graph: SignedGraph) -> None:
+        super().__init__()
+        self.graph = graph
+        self.chosen: dict[str, Any] = {}  # what the model picked for its `auto` settings; a run prints and stores it
+
+    def prepare(self) -> None:
+        """Work that training needs once, and that loading need not repeat: keep its results in buffers."""
+
+    def scorer(self) -> Scorer:
+        """A function from users to their scores for all items. Do here what is common to all users."""
+        raise NotImplementedError
+
+
+class SolvedModel(Recommender):
+    """A model fitted in closed form or by sweeps of a solver, with no sampler, loss or optimiser."""
+
+    def solve(self, validate: Validate) -> dict[str, float]:
+        """One epoch, and what is to be logged of it. `validate` gives the validation score of any scorer."""
+        raise NotImplementedError
+
+
+class EmbeddingModel(Recommender):
+    """A model trained by gradient. It needs only `encode`; the rest has the usual defaults."""
+
+    dot_product = True  # set it to False where `score` and `score_all` are replaced
+    unit_length = False  # set by a loss on cosines
+
+    def __init__(self, graph: SignedGraph, dim: int, activations: float = 0) -> None:
+        """`activations` is how many more tables of this size a step keeps, for the estimate of memory."""
+        super().__init__(graph)
+        needed = 4 * graph.n_nodes * dim * (TABLES_IN_TRAINING + activations)
+        require_memory(
+            needed, f"Training {graph.n_nodes:,} embeddings of width {dim}", "Lower model.dim or model.layers."
+        )
+        self.table = nn.Embedding(graph.n_nodes, dim)  # the users, then the items
+        nn.init.normal_(self.table.weight, std=0.1)
+
+    def encode(self, nodes: Tensor) -> Tensor:
+        """The final embeddings of these nodes, which are distinct and ascending."""
+        raise NotImplementedError
+
+    def score(self, users: Tensor, items: Tensor) -> Tensor:
+        """B × d and B × K × d → B × K"""
+        return torch.linalg.vecdot(users[:, None], items)
+
+    def score_all(self, items: Tensor) -> Callable[[Tensor], Tensor]:
+        """Given every item's embedding, a function from users' embeddings to their scores for all of them."""
+        return lambda users: inner_products(users, items)
+
+    def penalty(self, batch: Batch) -> Tensor:
+        """What `optim.l2` multiplies."""
+        return batch.half_mean_square(self.table(batch.nodes))
+
+    def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
+        """The model's own terms, weighted, as batch means. One without a gradient is logged and not added."""
+        return {}
+
+    def start_epoch(self, epoch: int) -> None:
+        """Epochs count from 0. Torch's generator has been seeded for this one."""
+
+    def forward(self, nodes: Tensor | None = None) -> Tensor:
+        z = self.encode(torch.arange(self.graph.n_nodes, device=self.table.weight.device) if nodes is None else nodes)
+        return F.normalize(z) if self.unit_length else z
+
+    @torch.no_grad()
+    def scorer(self) -> Scorer:
+        z = self()
+        score = self.score_all(z[self.graph.n_users :])
+        return lambda users: score(z.index_select(0, users))

@@ -1,0 +1,18 @@
+from torch import Tensor
+
+from recsys.graph.signed import SignedGraph
+from recsys.losses.batch import Batch
+from recsys.models.base import EmbeddingModel
+
+
+class BPRMF(EmbeddingModel):
+    """Matrix factorisation (Rendle et al., 2009): Z = E."""
+
+    def __init__(self, graph: SignedGraph, dim: int) -> None:
+        super().__init__(graph, dim)
+
+    def encode(self, nodes: Tensor) -> Tensor:
+        return self.table(nodes)
+
+    def penalty(self, batch: Batch) -> Tensor:
+        return super().penalty(batch) if self.unit_length else batch.half_mean_square(batch.z)  # saves a gather

@@ -1,0 +1,36 @@
+import torch
+from torch import Tensor
+
+from recsys.evaluation.ranking import CHUNK_CELLS, Scorer
+from recsys.graph.signed import SignedGraph
+from recsys.memory import require_memory
+from recsys.models.base import SolvedModel, Validate
+
+MATRICES_AT_PEAK = 3.2
+
+
+class EASE(SolvedModel):
+    """EASE (Steck, 2019) on R = R⁺ + w R⁻:  G = (RᵀR + λI)⁻¹,  W_ij = −G_ij / G_jj,  W_jj = 0,  scores = R W."""
+
+    signed = True
+    weights: Tensor
+
+    def __init__(self, graph: SignedGraph, ridge: float, dislike_weight: float) -> None:
+        super().__init__(graph)
+        remedy = "Keep fewer items with dataset.core, or use model=itemknn or model=best, which need no such matrix."
+        require_memory(MATRICES_AT_PEAK * 4 * graph.n_items**2, f"EASE's matrix of {graph.n_items:,}² items", remedy)
+        self.ratings, self.ridge = graph.ratings(dislike_weight=dislike_weight), ridge
+        self.register_buffer("weights", torch.empty(graph.n_items, graph.n_items))
+
+    def solve(self, validate: Validate) -> dict[str, float]:
+        by_item, step = self.ratings.T.tocsr(), max(1, CHUNK_CELLS // self.graph.n_items)
+        for first in range(0, self.graph.n_items, step):
+            block = slice(first, first + step)
+            self.weights[block] = torch.from_numpy((by_item[block] @ self.ratings).toarray())
+        self.weights.diagonal().add_(self.ridge)
+        self.weights.copy_(torch.cholesky_inverse(torch.linalg.cholesky(self.weights)).T)
+        self.weights.div_(-self.weights.diagonal()).fill_diagonal_(0)
+        return {}
+
+    def scorer(self) -> Scorer:
+        return lambda users: self.graph.matrix(self.ratings[users.cpu().numpy()]) @ self.weights

@@ -1,0 +1,1 @@
+"""Run folders, MLflow, sweeps and tuning."""

@@ -1,0 +1,51 @@
+"""The contract of a negative sampler."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from recsys.graph.kernels import listed_dots
+from recsys.graph.signed import SignedGraph
+from recsys.losses.batch import PairScore
+from recsys.sampling.unseen import UnseenItems
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The model's embeddings at this step, detached."""
+
+    users: Tensor
+    items: Tensor
+    pair_score: PairScore | None = None  # None: the dot product
+
+    def score(self, users: Tensor, lists: Tensor) -> Tensor:
+        """The score of each user for each item of their row of `lists`."""
+        vectors = self.users.index_select(0, users)
+        if self.pair_score is None:
+            return listed_dots(vectors, self.items, lists)
+        return self.pair_score(vectors, self.items[lists])
+
+
+class Sampler(nn.Module):
+    """What must survive a resume belongs in persistent buffers. Draw with torch's global generator, which is seeded."""
+
+    needs_dot_product = False
+
+    def __init__(self, graph: SignedGraph, negatives: int, weights: Tensor | None = None) -> None:
+        super().__init__()
+        self.negatives, self.n_items = negatives, graph.n_items
+        self.unseen = UnseenItems(graph, weights)
+
+    def start_epoch(self, epoch: int) -> None:
+        """Epochs count from 0."""
+
+    def draw(self, users: Tensor, items: Tensor) -> Tensor:
+        """For each edge, a row of items that its user has not seen."""
+        return self.unseen.draw(users, self.negatives)
+
+
+class AdaptiveSampler(Sampler):
+    """A sampler that looks at the model. It is shown the embeddings of the very pass that the step trains on."""
+
+    def choose(self, users: Tensor, items: Tensor, model: Snapshot) -> Tensor:
+        raise NotImplementedError

@@ -1,0 +1,49 @@
+"""Exact draws from the items that a user has not seen, with no rejection, so that nothing can hang."""
+
+import torch
+from torch import Tensor, nn
+
+from recsys.graph.dense import uniform
+from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import row_pointers
+
+WEIGHT_RESOLUTION = 2**36  # the weights become integers with about this sum, which keeps the arithmetic exact
+
+
+class UnseenItems(nn.Module):
+    """Lay the items end to end, each as long as its weight. A point is drawn on a line as long as the user's unseen
+    items alone, and moved right by the length of the seen items that come before it.
+    """
+
+    ends: Tensor | None
+    room: Tensor
+    marks: Tensor
+    skipped: Tensor
+    offsets: Tensor
+
+    def __init__(self, graph: SignedGraph, weights: Tensor | None = None) -> None:
+        super().__init__()
+        users, items = torch.tensor(graph.seen.users).long(), torch.tensor(graph.seen.items).long()
+        if weights is None:
+            lengths = torch.ones(graph.n_items, dtype=torch.int64)
+        else:  # at least 1, for a user who has seen every item of any weight
+            resolution = min(WEIGHT_RESOLUTION, 2**61 // graph.n_users)
+            lengths = (weights.double() * (resolution / weights.double().sum())).round().long().clamp(min=1)
+        ends = lengths.cumsum(0)
+        skipped = nn.functional.pad(lengths[items].cumsum(0), (1, 0))  # by all the seen pairs before each
+        bounds = skipped[row_pointers(users, graph.n_users)]
+        self.total = int(ends[-1])
+        # Each user's line starts where the last one's ends, so one sorted array holds every user's seen items.
+        offsets = torch.arange(graph.n_users) * self.total - bounds[:-1]
+        marks = users * self.total + (ends - lengths)[items] - skipped[:-1]
+        tensors = {"room": self.total - bounds.diff(), "marks": marks, "skipped": skipped, "offsets": offsets}
+        for name, tensor in {**tensors, "ends": None if weights is None else ends}.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def draw(self, users: Tensor, count: int) -> Tensor:
+        """users × count items. Each user must have an unseen one."""
+        points = (uniform(len(users), count, device=users.device) * self.room[users, None]).long()
+        points += self.offsets[users, None]
+        points += self.skipped.take(torch.searchsorted(self.marks, points, right=True))
+        points -= users[:, None] * self.total
+        return points if self.ends is None else torch.searchsorted(self.ends, points, right=True)

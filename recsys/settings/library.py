@@ -1,0 +1,67 @@
+"""The shipped YAML files, and their composition for Python callers, who do not go through Hydra."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from omegaconf import DictConfig, OmegaConf
+
+from recsys.errors import InputError
+from recsys.settings.schema import Settings, check, flatten, suggest, unknown_key
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_IS_WHEEL = (PACKAGE / "_conf").is_dir()
+CONF = PACKAGE / "_conf" if _IS_WHEEL else PACKAGE.parent / "conf"
+SWEEPS = PACKAGE / "_multirun" if _IS_WHEEL else PACKAGE.parent / "multirun"
+GROUPS = ("trainer", "split", "sampler", "loss", "dataset", "model")  # in the order of conf/config.yaml
+
+
+def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
+    folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_option(group: str, name: str, config_dirs: Sequence[str] = ()) -> Path:
+    known = options(group, config_dirs)
+    if name not in known:
+        raise InputError(
+            f"There is no {group} '{name}'.{suggest(name.lower(), known)} Choose from: {', '.join(known)}."
+        )
+    return known[name]
+
+
+def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: Sequence[str] = ()) -> Settings:
+    """The settings that the command line gives for these group choices and dotted keys."""
+    root = cast(DictConfig, OmegaConf.load(CONF / "config.yaml"))
+    chosen = {key: name for entry in root.pop("defaults") if entry != "_self_" for key, name in entry.items()}
+    chosen |= choices
+    layers: list[DictConfig] = []
+    for group in reversed(GROUPS):  # a later group, such as the model, may choose an earlier one
+        found, wishes = _layers(group, chosen[group], config_dirs)
+        layers = found + layers
+        chosen |= {other: name for other, name in wishes.items() if other not in choices}
+    config = OmegaConf.merge(root, *layers)
+    known = flatten(cast(dict, OmegaConf.to_container(config)))
+    for key, value in values.items():
+        if not any(name == key or name.startswith(f"{key}.") for name in known):
+            raise InputError(unknown_key(key, known))
+        OmegaConf.update(config, key, value)
+    overrides = [f"{key}={value}" for key, value in {**choices, **values}.items()]
+    content = cast(dict, OmegaConf.to_container(config, resolve=True))
+    content.pop("hydra")
+    return check({**content, "overrides": overrides, "config_dirs": list(config_dirs)})
+
+
+def _layers(group: str, name: str, config_dirs: Sequence[str]) -> tuple[list[DictConfig], dict[str, str]]:
+    """A file's content after that of the files which it extends, and the options that it picks in other groups."""
+    path = find_option(group, name, config_dirs)
+    content = cast(DictConfig, OmegaConf.load(path))
+    layers: list[DictConfig] = []
+    wishes: dict[str, str] = {}
+    for entry in content.pop("defaults", []):
+        if not isinstance(entry, str):
+            wishes |= {key.removeprefix("override /"): option for key, option in entry.items()}
+        elif entry != "_self_":
+            layers, wishes = _layers(group, entry, config_dirs)
+    is_global = "@package _global_" in path.read_text(encoding="utf-8")
+    return [*layers, content if is_global else OmegaConf.create({group: content})], wishes

@@ -1,0 +1,354 @@
+"""The type and range of every setting. Their default values are in conf/, and only there."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from recsys.errors import InputError
+from recsys.files import hash_json
+
+MAX_CUTOFF = 1000
+SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Natural = Annotated[int, Field(ge=0, strict=True)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+Weight = Annotated[Number, Field(ge=0)]
+Share = Annotated[Number, Field(ge=0, lt=1)]
+Fraction = Annotated[Number, Field(ge=0, le=1)]
+Signed = Annotated[Number, Field(ge=-1, le=1)]
+Seed = Annotated[Natural, Field(lt=2**32)]
+Switch = Annotated[bool, Field(strict=True)]
+Auto = Literal["auto"]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+Column = Natural | str | None
+
+# What the constructors of the shipped models, samplers and losses accept. A name means one thing in all of them.
+PARAMETERS: dict[str, Any] = {
+    "dim": Annotated[Count, Field(le=8192)],
+    "layers": Annotated[Natural, Field(le=64)],
+    "negative_layers": Annotated[Natural, Field(le=64)],
+    "margin": Signed | Auto,
+    "sign_weight": Weight | Auto,
+    "omega": Weight,
+    "mlp_l2": Weight,
+    "negative_encoder": Switch,
+    "sign_loss": Switch,
+    "hidden": Annotated[list[Count], Field(min_length=1)],
+    "dropout": Share,
+    "message_dropout": Share,
+    "node_dropout": Share,
+    "factors": Count,
+    "iterations": Count,
+    "correlation_weight": Weight,
+    "correlation_sample": Count,
+    "gap": Weight,
+    "smoothing": Share,
+    "missing_weight": Positive,
+    "augmentation": Literal["edge_drop", "node_drop", "random_walk"],
+    "drop_rate": Share,
+    "contrast_weight": Weight,
+    "temperature": Positive,
+    "neighbours": Count,
+    "shrink": Weight,
+    "dislike_weight": Signed,
+    "ridge": Positive,
+    "power": Annotated[Weight, Field(le=2)],
+    "dislike_scale": Number,
+    "dislike_direction": Number,
+    "cosine": Switch,
+    "shared_negatives": Natural,
+}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
+
+
+class Columns(Section):
+    user: Column
+    item: Column
+    value: Column
+    time: Column
+
+
+class Subset(Section):
+    rows: Count
+    users: Count
+    likes: Count
+
+
+class Generator(Section):
+    users: Count
+    items: Count
+    edges: Count
+    dislike_share: Share
+    topics: Count
+    ratings: Switch
+    scale: Positive
+    seed: Seed
+
+
+class DatasetSettings(Section):
+    name: Text | None
+    path: Text | None
+    threshold: Number | None
+    format: Literal["auto", "table", "adjacency", "zhihu", "wechat_challenge"]
+    columns: Columns
+    header: Switch | None
+    separator: Annotated[str, Field(min_length=1)] | None
+    decimal: Literal[".", ","] | None
+    encoding: str
+    time_format: str | None
+    labels: dict[Text, Number] | None
+    core: Natural | None
+    path_core: Natural
+    keep_overlap: Switch
+    fold: Annotated[Count, Field(le=5)] | None
+    layouts: list[dict[Literal["all", "train", "valid", "test"], str | list[str]]]
+    download: Switch
+    url: str | None
+    checksum: str | list[str] | None
+    rows: Count | None
+    terms: str | None
+    note: str | None
+    stand_in: str
+    subset: Text | None
+    subsets: dict[str, Subset] | None
+    watch_ratio: tuple[Weight, Weight] | None
+    generate: Generator | None
+    knowledge: Text | None
+
+    @model_validator(mode="after")
+    def _subset_exists(self) -> Self:
+        if self.subsets and self.subset not in self.subsets:
+            raise ValueError(f"dataset.subset must be one of {', '.join(self.subsets)}")
+        return self
+
+
+class SplitSettings(Section):
+    name: Literal["auto", "given", "random", "time", "leave_last_out"]
+    valid: Annotated[Share, Field(gt=0)]
+    test: Annotated[Share, Field(gt=0)]
+    seed: Seed
+
+    @model_validator(mode="after")
+    def _leaves_training_rows(self) -> Self:
+        if self.valid + self.test >= 1:
+            raise ValueError("split.valid + split.test must be below 1, to leave rows for training")
+        return self
+
+
+class GraphSettings(Section):
+    threshold: Number | Literal["user_mean"] | None
+    edges: Literal["likes", "dislikes", "all", "all_plus_noise", "likes_plus_noise"]
+    backend: Literal["auto", "embedding_bag", "csr", "torch_sparse"]
+
+
+class Component(Section):
+    """A class to build. Every further key is an argument of its constructor."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text
+    target: str = Field(alias="_target_")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class SamplerSettings(Component):
+    negatives: Annotated[Count, Field(le=4096)]
+    positives: Literal["edges", "users"]
+
+
+class OptimSettings(Section):
+    name: Literal["adam", "adamw", "adagrad", "sgd"]
+    lr: Positive
+    batch_size: Count | Literal["all"]
+    l2: Weight
+
+
+class TrainerSettings(Section):
+    max_epochs: Count
+    accelerator: Literal["auto", "cpu", "gpu", "cuda"]
+    devices: Count | Annotated[list[Natural], Field(min_length=1)]
+    num_nodes: Count
+    gradient_clip_val: Positive | None
+    threads: Count | None
+    checkpoint_seconds: Weight
+
+    @property
+    def ranks(self) -> int:
+        return self.num_nodes * (self.devices if isinstance(self.devices, int) else len(self.devices))
+
+
+class EvalSettings(Section):
+    k: Annotated[list[Annotated[Count, Field(le=MAX_CUTOFF)]], Field(min_length=1)]
+    select: str
+    every: Count
+    patience: Count
+    mask_valid: Switch
+    mask_dislikes: Switch
+    batch_size: Count | None
+
+    @field_validator("k", mode="before")
+    @classmethod
+    def _one_cutoff_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, int) else value
+
+    @field_validator("select")
+    @classmethod
+    def _names_a_metric(cls, value: str) -> str:
+        metric, _, cutoff = value.lower().partition("@")
+        if metric not in SELECTABLE_METRICS or not cutoff.isdecimal() or not 1 <= int(cutoff) <= MAX_CUTOFF:
+            choices = ", ".join(SELECTABLE_METRICS)
+            raise ValueError(f"must be a validation metric and a cut-off, such as ndcg@20; the metrics are {choices}")
+        return f"{metric}@{int(cutoff)}"
+
+    @property
+    def cutoffs(self) -> list[int]:
+        return sorted({*self.k, int(self.select.partition("@")[2])})
+
+
+class TrackingSettings(Section):
+    uri: Text | None
+    experiment: Annotated[Text, Field(min_length=1, max_length=250)]
+
+
+class TuneSettings(Section):
+    trials: Count | None
+    minutes: Positive | None
+    prune: Switch
+
+
+class Range(Section):
+    low: Number
+    high: Number
+    log: Switch = False
+
+
+class Settings(Section):
+    model: Component
+    dataset: DatasetSettings
+    split: SplitSettings
+    graph: GraphSettings
+    sampler: SamplerSettings
+    loss: Component
+    optim: OptimSettings
+    trainer: TrainerSettings
+    eval: EvalSettings
+    seed: Seed
+    refit: Switch
+    tuned: Switch
+    search: dict[str, Range | Annotated[list[Any], Field(min_length=1)]] | None
+    tune: TuneSettings
+    data_dir: Text
+    cache_dir: Text | None
+    run_dir: Text | None
+    tracking: TrackingSettings
+    overrides: list[str] = []  # as the user gave them
+    config_dirs: list[str] = []  # where the user's own YAML files and classes lie
+
+    def was_given(self, key: str) -> bool:
+        """Whether the command line or a sweep set this key, or chose the group that it is in."""
+        given = {override.lstrip("+~").partition("=")[0] for override in self.overrides}
+        return key in given or key.partition(".")[0] in given & {"sampler", "loss"}
+
+    def flat(self) -> dict[str, Any]:
+        return flatten(self.model_dump(mode="json", exclude={"search", "tune", "overrides", "config_dirs"}))
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that decide what is learnt from a given split, the seed apart."""
+        learning = ("model.", "graph.", "sampler.", "loss.", "optim.", "refit")
+        stopping = ("trainer.max_epochs", "trainer.gradient_clip_val", "eval.select", "eval.every", "eval.patience")
+        return {key: value for key, value in self.flat().items() if key.startswith(learning + stopping)}
+
+    def protocol_hash(self) -> str:
+        # A change to the formula of a metric must raise its version here.
+        return hash_json({"metrics": 1, "refit": self.refit, **self.eval.model_dump(include=MASKS)})
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """A checked copy, with the given dotted keys replaced."""
+        content = self.model_dump()
+        for key, value in values.items():
+            *sections, last = key.split(".")
+            section = content
+            for name in sections:
+                section = section.get(name) or {}
+            if last not in section:
+                raise InputError(unknown_key(key, self.flat()))
+            section[last] = value
+        return check(content)
+
+
+MASKS = {"mask_valid", "mask_dislikes"}
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def suggest(word: str, known: Any) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def unknown_key(key: str, known: Any) -> str:
+    return f"There is no setting {key}.{suggest(key, known)} `--cfg job` lists the settings of this model."
+
+
+def check(content: Mapping[str, Any]) -> Settings:
+    """Settings from plain values, or an InputError that names the first wrong one."""
+    try:
+        settings = Settings.model_validate(content)
+    except ValidationError as error:
+        raise InputError(_explain(error, content)) from None
+    for group in ("model", "sampler", "loss"):
+        component = getattr(settings, group)
+        if not component.target.startswith("recsys."):
+            continue  # a user's class is checked against its own annotations when it is built
+        for name, value in component.arguments.items():
+            try:
+                component.model_extra[name] = TypeAdapter(PARAMETERS.get(name, Any)).validate_python(value)
+            except ValidationError as error:
+                raise InputError(f"{group}.{name}={value}: {_reasons(error.errors())}.") from None
+    return settings
+
+
+def _explain(error: ValidationError, content: Any) -> str:
+    problems = error.errors()
+    path = []
+    for step in problems[0]["loc"]:
+        if not isinstance(content, Mapping):
+            break  # what follows names a member of a union, or a place in a list
+        path.append(str(step))
+        content = content.get(step)
+    key = ".".join(path)
+    if problems[0]["type"] == "extra_forbidden":
+        return unknown_key(key, [])
+    if problems[0]["type"] == "missing":
+        return f"The setting {key} is missing. Add it to the YAML file."
+    reasons = _reasons([problem for problem in problems if list(problem["loc"][: len(path)]) == path])
+    return f"{reasons}." if isinstance(content, Mapping) else f"{key}={content}: {reasons}."
+
+
+def _reasons(problems: list[Any]) -> str:
+    messages = (problem["msg"].removeprefix("Value error, ").removeprefix("Input ") for problem in problems)
+    return ", or ".join(dict.fromkeys(messages))

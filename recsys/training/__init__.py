@@ -1,0 +1,1 @@
+"""Models, samplers and losses put together and trained under Lightning."""

@@ -1,0 +1,143 @@
+"""The LightningModules for gradient training and for solvers, and the LightningDataModule that feeds them all."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningDataModule, LightningModule
+from torch import Tensor, nn
+
+from recsys.errors import InputError
+from recsys.models.base import EmbeddingModel, Recommender, SolvedModel, Validate
+from recsys.settings.schema import OptimSettings, Settings
+from recsys.training.objective import Objective, total
+
+
+class TrainingModule(LightningModule):
+    """What the loop needs of any module. It logs nothing through Lightning, which costs as much as a small step."""
+
+    model: Recommender
+    steps: int
+    validate: Validate
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._records: dict[str, list[Tensor]] = {}
+
+    def start_epoch(self, epoch: int) -> None:
+        self._records = {}
+
+    def batches(self) -> Iterable[Any]:
+        raise NotImplementedError
+
+    def record(self, terms: dict[str, Tensor]) -> None:
+        for name, term in terms.items():
+            self._records.setdefault(name, []).append(term.detach())
+
+    def epoch_means(self) -> dict[str, float]:
+        means = {name: torch.stack(terms).mean().to(self.device) for name, terms in self._records.items()}
+        return {name: float(self.trainer.strategy.reduce(mean)) for name, mean in means.items()}
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch  # it is a slice of a tensor that is there already
+
+
+def build_optimizer(parameters: Iterable[nn.Parameter], settings: OptimSettings) -> torch.optim.Optimizer:
+    if settings.name == "adagrad":
+        return torch.optim.Adagrad(parameters, lr=settings.lr)
+    kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}[settings.name]
+    return kind(parameters, lr=settings.lr, fused=True)
+
+
+class GradientModule(TrainingModule):
+    model: EmbeddingModel
+
+    def __init__(self, model: EmbeddingModel, settings: Settings) -> None:
+        super().__init__()
+        self.objective, self.settings = Objective(model, settings), settings
+        self.model, self.steps = model, self.objective.steps
+
+    def on_fit_start(self) -> None:
+        # A sparse gradient for gathered rows spares a zeroed table for each gather. DDP cannot reduce one.
+        self._gather_sparsely(
+            self.device.type == "cpu" and self.trainer.world_size == 1 and self.automatic_optimization
+        )
+
+    def on_fit_end(self) -> None:
+        self._gather_sparsely(False)
+
+    def _gather_sparsely(self, sparse: bool) -> None:
+        self._tables = [module for module in self.model.modules() if isinstance(module, nn.Embedding)]
+        for table in self._tables:
+            table.sparse = sparse
+
+    def on_after_backward(self) -> None:
+        for table in self._tables:
+            if (grad := table.weight.grad) is not None and grad.is_sparse:
+                table.weight.grad = torch.zeros_like(table.weight).index_add_(0, grad._indices()[0], grad._values())
+
+    def start_epoch(self, epoch: int) -> None:
+        super().start_epoch(epoch)
+        self.objective.start_epoch(epoch)
+
+    def batches(self) -> Iterable[Tensor]:
+        return self.objective.batches()
+
+    def training_step(self, edges: Tensor, _index: int) -> Tensor:
+        rank, ranks = self.global_rank, self.trainer.world_size
+        start, stop = len(edges) * rank // ranks, len(edges) * (rank + 1) // ranks
+        terms = self.objective(self.objective.batch(edges, slice(start, max(stop, start + 1))))
+        if ranks > 1:  # DDP averages the ranks; this makes it an average over the edges, even of uneven shares
+            terms = {name: term * ((stop - start) * ranks / len(edges)) for name, term in terms.items()}
+        loss = total(terms)
+        self.record({"loss": loss, **terms})
+        return loss
+
+    def configure_optimizers(self) -> Any:
+        return build_optimizer(self.model.parameters(), self.settings.optim)
+
+
+class SolverModule(TrainingModule):
+    model: SolvedModel
+
+    def __init__(self, model: SolvedModel, settings: Settings) -> None:
+        super().__init__()
+        given = [text for text in settings.overrides if text.lstrip("+").startswith(("sampler", "loss", "optim"))]
+        if given:
+            raise InputError(f"{settings.model.name} has no sampler, loss or optimiser. Leave out {given[0]}.")
+        if settings.trainer.ranks > 1:
+            raise InputError(f"{settings.model.name} is solved on one device. Leave trainer.devices at 1.")
+        self.model, self.steps = model, 1
+        self.automatic_optimization = False
+
+    def batches(self) -> Iterable[int]:
+        return [0]
+
+    def training_step(self, _everything: int, _index: int) -> None:
+        with torch.no_grad():
+            self.record({name: torch.tensor(value) for name, value in self.model.solve(self.validate).items()})
+
+    def configure_optimizers(self) -> None:
+        return None
+
+
+class _Epoch:
+    def __init__(self, draw: Callable[[], Iterable[Any]], steps: int) -> None:
+        self.draw, self.steps = draw, steps
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.draw()  # at the first step, and so after the epoch has been seeded
+
+
+class InteractionData(LightningDataModule):
+    """Serves every dataset. Batches are slices of tensors on the device, never rows fetched one by one."""
+
+    def __init__(self, module: TrainingModule) -> None:
+        super().__init__()
+        self._epoch = _Epoch(module.batches, module.steps)
+
+    def train_dataloader(self) -> _Epoch:
+        return self._epoch

@@ -1,0 +1,112 @@
+"""What gradient training minimises: a model's embeddings, a sampler's negatives, a ranking loss and the L2 term."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from recsys.errors import InputError
+from recsys.graph.dense import uniform
+from recsys.graph.sparse import take
+from recsys.losses.batch import Batch
+from recsys.memory import require_memory
+from recsys.models.base import EmbeddingModel
+from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
+from recsys.settings.schema import Settings
+from recsys.training.build import build_loss, construct, find_class
+
+
+class Objective(nn.Module):
+    trainable: Tensor
+
+    def __init__(self, model: EmbeddingModel, settings: Settings) -> None:
+        super().__init__()
+        graph = model.graph
+        self.model, self.l2, self.positives = model, settings.optim.l2, settings.sampler.positives
+        self.loss = build_loss(settings, graph)
+        kind = find_class(settings, "sampler", Sampler)
+        self.sampler = construct(kind, "sampler", settings.sampler, graph=graph, negatives=settings.sampler.negatives)
+        self._refuse_meaningless(settings)
+        # A user who has seen everything has no negative to learn from.
+        usable = self.sampler.unseen.room[graph.users] > 0 if self.loss.uses_sampler else torch.ones_like(graph.liked)
+        if not usable.any():
+            raise InputError("Every user has seen every item, so there is no negative to draw. Give more data.")
+        self.register_buffer("trainable", usable.nonzero()[:, 0], persistent=False)
+        size = settings.optim.batch_size
+        self.batch_size = len(self.trainable) if size == "all" else min(size, len(self.trainable))
+        self.steps = math.ceil(len(self.trainable) / self.batch_size)
+        if self.loss.by_user:
+            self.steps = min(self.steps, len(graph.users.unique_consecutive()))
+        shared = self.loss.shared_negatives
+        cells = (2 + self.sampler.negatives) * model.table.embedding_dim + (0 if shared == "all" else shared)
+        require_memory(24 * self.batch_size * cells, "One batch", "Lower optim.batch_size or sampler.negatives.")
+
+    def _refuse_meaningless(self, settings: Settings) -> None:
+        model, loss, sampler = settings.model.name, settings.loss.name, settings.sampler.name
+        if not self.model.dot_product and self.sampler.needs_dot_product:
+            raise InputError(f"sampler={sampler} needs scores that are dot products, and {model}'s are not.")
+        if not self.model.dot_product and self.loss.needs_dot_product:
+            if self.loss.shared_negatives == "all":
+                raise InputError(f"loss={loss} needs scores that are dot products, and {model}'s are not.")
+            self.loss.shared_negatives = 0  # its own scores, over the sampler's negatives alone
+        if not self.loss.uses_sampler and any(map(settings.was_given, ("sampler", "sampler.negatives"))):
+            raise InputError(f"loss={loss} counts every item and draws no negatives. Leave the sampler out.")
+        if self.loss.by_user and self.positives == "users":
+            raise InputError(f"loss={loss} takes all the edges of a user together. Leave sampler.positives out.")
+
+    def start_epoch(self, epoch: int) -> None:
+        self.model.start_epoch(epoch)
+        self.sampler.start_epoch(epoch)
+
+    def batches(self) -> tuple[Tensor, ...]:
+        """One epoch, as tensors of places among the graph's edges."""
+        edges = self.trainable
+        if not self.loss.by_user and self.positives == "edges":
+            return edges[torch.randperm(len(edges)).to(edges.device)].split(self.batch_size)
+        _, owners, degrees = self.model.graph.users[edges].unique_consecutive(return_inverse=True, return_counts=True)
+        if self.loss.by_user:
+            step = (torch.randperm(len(degrees)) % self.steps).to(edges.device)[owners]
+            return edges[step.argsort(stable=True)].split(torch.bincount(step).tolist())
+        users = torch.randint(len(degrees), (len(edges),)).to(edges.device)
+        places = (degrees.cumsum(0) - degrees)[users] + (
+            uniform(len(edges), device=edges.device) * degrees[users]
+        ).long()
+        return edges[places].split(self.batch_size)
+
+    def snapshot(self, z: Tensor) -> Snapshot:
+        users, items = z.detach().tensor_split([self.model.graph.n_users])
+        return Snapshot(users, items, None if self.model.dot_product else self.model.score)
+
+    def batch(self, edges: Tensor, share: slice = slice(None)) -> Batch:
+        """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part."""
+        graph = self.model.graph
+        users, items = graph.users.index_select(0, edges), graph.items.index_select(0, edges)
+        z = None
+        if not self.loss.uses_sampler:
+            negatives = items.new_empty(len(edges), 0)
+        elif isinstance(self.sampler, AdaptiveSampler):
+            z = self.model()
+            with torch.no_grad():
+                negatives = self.sampler.choose(users, items, self.snapshot(z))
+        else:
+            negatives = self.sampler.draw(users, items)
+        count = self.loss.shared_negatives
+        shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
+        shared = shared.to(edges.device) + graph.n_users
+        named = torch.cat([users[:, None], items[:, None] + graph.n_users, negatives + graph.n_users], dim=1)
+
+        # The distinct nodes, by marking them: faster than sorting.
+        is_named = named.new_zeros(graph.n_nodes, dtype=torch.bool).index_fill_(0, named.flatten(), True)
+        nodes = is_named.index_fill_(0, shared, True).nonzero()[:, 0]
+        place = named.new_empty(graph.n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
+        rows = place.take(named)
+        z = self.model(nodes) if z is None else take(z, nodes)
+        return Batch(nodes, z, rows[share], graph.liked[edges[share]], rows, place[shared], self.model.score)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        terms = {"ranking": self.loss(batch), **self.model.loss_terms(batch)}
+        return terms | {"l2": self.l2 * self.model.penalty(batch)} if self.l2 else terms
+
+
+def total(terms: dict[str, Tensor]) -> Tensor:
+    return torch.stack([term for term in terms.values() if term.requires_grad]).sum()
