@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from recsys.errors import InputError
 from recsys.files import hash_bytes, read_json, write_json
 
 PARTS = ("train", "valid", "test")
@@ -145,6 +146,14 @@ class Split:
 
 _ID_LISTS = ("user_ids", "item_ids", "filtered_users")
 _FACTS = ("name", "threshold", "method", "synthetic", "notes")
+
+
+def require_rating_scale(split: Split) -> None:
+    if len(split.rating_scale) <= 2:
+        raise InputError(
+            f"graph.threshold needs a rating scale, and {split.name} has only the values "
+            f"{' and '.join(f'{value:g}' for value in split.rating_scale)}: there is nothing to vary. Leave it out."
+        )
 
 
 def scramble(numbers: np.ndarray, seed: int = 0) -> np.ndarray:

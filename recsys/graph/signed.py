@@ -8,7 +8,7 @@ import scipy.sparse
 import torch
 from torch import Tensor, nn
 
-from recsys.data.split import Edges, Split
+from recsys.data.split import Edges, Split, require_rating_scale
 from recsys.errors import InputError
 from recsys.graph.adjacency import Adjacency
 from recsys.graph.kernels import require_backend
@@ -110,14 +110,6 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
     # What the evaluator hides is no negative either.
     seen = edges if signed or not settings.eval.mask_dislikes else edges | train if "noise" in choice else train
     return SignedGraph(edges, split.n_users, split.n_items, seen, settings.graph.backend, split.knowledge)
-
-
-def require_rating_scale(split: Split) -> None:
-    if len(split.rating_scale) <= 2:
-        raise InputError(
-            f"graph.threshold needs a rating scale, and {split.name} has only the values "
-            f"{' and '.join(f'{value:g}' for value in split.rating_scale)}: there is nothing to vary. Leave it out."
-        )
 
 
 def _signs(split: Split, settings: Settings) -> np.ndarray:

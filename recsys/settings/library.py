@@ -1,4 +1,4 @@
-"""The shipped YAML files, and their composition for Python callers, who do not go through Hydra."""
+"""Composing the YAML files for Python callers, who do not go through Hydra."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,18 +7,8 @@ from typing import Any, cast
 from omegaconf import DictConfig, OmegaConf
 
 from recsys.errors import InputError
+from recsys.settings.places import CONF, GROUPS, options
 from recsys.settings.schema import Settings, check, flatten, suggest, unknown_key
-
-PACKAGE = Path(__file__).resolve().parents[1]
-_IS_WHEEL = (PACKAGE / "_conf").is_dir()
-CONF = PACKAGE / "_conf" if _IS_WHEEL else PACKAGE.parent / "conf"
-SWEEPS = PACKAGE / "_multirun" if _IS_WHEEL else PACKAGE.parent / "multirun"
-GROUPS = ("trainer", "split", "sampler", "loss", "dataset", "model")  # in the order of conf/config.yaml
-
-
-def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
-    folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
 
 
 def find_option(group: str, name: str, config_dirs: Sequence[str] = ()) -> Path:
@@ -65,3 +55,7 @@ def _layers(group: str, name: str, config_dirs: Sequence[str]) -> tuple[list[Dic
             layers, wishes = _layers(group, entry, config_dirs)
     is_global = "@package _global_" in path.read_text(encoding="utf-8")
     return [*layers, content if is_global else OmegaConf.create({group: content})], wishes
+
+
+def default_tracking_uri() -> str:
+    return str(OmegaConf.load(CONF / "config.yaml").tracking.uri)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -253,7 +254,7 @@ class Settings(Section):
     eval: EvalSettings
     seed: Seed
     refit: Switch
-    tuned: Switch
+    tuned: Switch | str
     search: dict[str, Range | Annotated[list[Any], Field(min_length=1)]] | None
     tune: TuneSettings
     data_dir: Text
@@ -264,9 +265,8 @@ class Settings(Section):
     config_dirs: list[str] = []  # where the user's own YAML files and classes lie
 
     def was_given(self, key: str) -> bool:
-        """Whether the command line or a sweep set this key, or chose the group that it is in."""
-        given = {override.lstrip("+~").partition("=")[0] for override in self.overrides}
-        return key in given or key.partition(".")[0] in given & {"sampler", "loss"}
+        """Whether the command line, a sweep or a Python caller set this key, or chose this group."""
+        return any(override.lstrip("+~").partition("=")[0] == key for override in self.overrides)
 
     def flat(self) -> dict[str, Any]:
         return flatten(self.model_dump(mode="json", exclude={"search", "tune", "overrides", "config_dirs"}))
@@ -326,10 +326,15 @@ def check(content: Mapping[str, Any]) -> Settings:
             continue  # a user's class is checked against its own annotations when it is built
         for name, value in component.arguments.items():
             try:
-                component.model_extra[name] = TypeAdapter(PARAMETERS.get(name, Any)).validate_python(value)
+                component.model_extra[name] = _checker(name).validate_python(value)
             except ValidationError as error:
                 raise InputError(f"{group}.{name}={value}: {_reasons(error.errors())}.") from None
     return settings
+
+
+@cache
+def _checker(parameter: str) -> TypeAdapter:
+    return TypeAdapter(PARAMETERS.get(parameter, Any))
 
 
 def _explain(error: ValidationError, content: Any) -> str:

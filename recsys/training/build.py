@@ -94,6 +94,10 @@ def build_model(settings: Settings, split: Split) -> Recommender:
     return model
 
 
+def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
+    return settings.changed({f"model.{name}": value for name, value in chosen.items()})
+
+
 def choose_device(settings: Settings, local_rank: int = 0) -> torch.device:
     trainer = settings.trainer
     if trainer.accelerator == "cpu" or (trainer.accelerator == "auto" and not torch.cuda.is_available()):

@@ -23,7 +23,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
 from recsys.models.popularity import Popularity
 from recsys.settings.schema import Settings
-from recsys.training.build import build_model, choose_device, repeatable
+from recsys.training.build import build_model, choose_device, repeatable, with_choices
 from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
 from recsys.training.outcome import Outcome
 from recsys.training.progress import Progress
@@ -134,10 +134,6 @@ class Training:
                 barebones=True,
             ).fit(module, datamodule=InteractionData(module))
         return progress
-
-
-def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
-    return settings.changed({f"model.{name}": value for name, value in chosen.items()})
 
 
 @contextmanager

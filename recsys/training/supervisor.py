@@ -62,14 +62,14 @@ class Supervisor(Callback):
                 record |= self._validate()
                 progress.done |= progress.misses >= rules.patience
             progress.history.append(record)
-        trainer.should_stop = progress.done
         if trainer.is_global_zero:
             # A last checkpoint would only repeat the weights, which are about to be written.
             if not progress.done and (
                 time.monotonic() >= self.checkpoint_due or not self.settings.trainer.checkpoint_seconds
             ):
                 self._save(trainer)
-            self.observer(progress)
+            self.observer(progress)  # which may end the phase, by setting `done`
+        trainer.should_stop = progress.done
 
     def _validate(self) -> dict[str, float]:
         started, model, progress = time.perf_counter(), self.module.model, self.progress

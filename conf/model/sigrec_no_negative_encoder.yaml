@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - sigrec
+  - _self_
+model:
+  name: sigrec_no_negative_encoder
+  negative_encoder: false
+tuned: sigrec

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - sigrec
+  - _self_
+model:
+  name: sigrec_no_sign_loss
+  sign_loss: false
+tuned: sigrec

@@ -1,0 +1,210 @@
+"""The Python interface, with no Hydra and no MLflow: `load_data`, `fit`, and what `fit` returns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+
+from recsys.data.prepare import prepare, prepare_frames
+from recsys.data.split import Split
+from recsys.errors import InputError
+from recsys.evaluation.evaluator import hidden_edges
+from recsys.evaluation.ranking import NO_ITEM, Ranker, Scorer
+from recsys.models.base import Recommender
+from recsys.runs.folder import RunFolder
+from recsys.runs.tuned import apply_tuned
+from recsys.settings.library import compose
+from recsys.settings.places import GROUPS, options
+from recsys.settings.schema import DatasetSettings, Settings
+from recsys.training.build import build_model, repeatable, with_choices
+from recsys.training.outcome import Outcome
+
+ROWS_PER_CHUNK = 1 << 19
+
+
+@dataclass(frozen=True)
+class Data:
+    """A split, with the settings that made it, which include a published protocol."""
+
+    split: Split
+    choices: dict[str, str]
+    values: dict[str, Any]
+
+    def __repr__(self) -> str:
+        split = self.split
+        sizes = f"{split.n_users:,} users, {split.n_items:,} items, {split.n_edges:,} edges"
+        return "\n".join([f"{split.name}: {sizes}, {split.dislike_share:.1%} dislikes; {split.method}", *split.notes])
+
+
+def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
+    choices = {key: value for key, value in given.items() if key in GROUPS and isinstance(value, str)}
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        if key in (*GROUPS, "optim", "eval", "graph") and isinstance(value, Mapping):
+            values |= {f"{key}.{name}": inner for name, inner in value.items()}
+        elif key not in choices:
+            values[key] = (
+                str(value) if isinstance(value, PathLike) else value.item() if isinstance(value, np.generic) else value
+            )
+    return choices, values
+
+
+def load_data(source: Any, settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> Data:
+    """Prepare a DataFrame (pandas or Polars), a dict of them by part, a path, or the name of a dataset.
+
+    A keyword is a key of `dataset`, such as `threshold=4`, or any other setting, such as `split="time"`.
+    """
+    named = {f"dataset.{key}" if key in DatasetSettings.model_fields else key: x for key, x in keywords.items()}
+    is_preset = isinstance(source, str) and source in options("dataset")
+    is_path = isinstance(source, str | PathLike) and not is_preset
+    where = {"dataset": source if is_preset else "file"} | ({"dataset.path": source} if is_path else {})
+    choices, values = _sorted_out({**where, **(settings or {}), **named})
+    composed = compose(choices, values)
+    return Data(prepare(composed) if is_preset or is_path else prepare_frames(source, composed), choices, values)
+
+
+def fit(
+    model: str,
+    data: Data,
+    settings: Mapping[str, Any] | None = None,
+    /,
+    *,
+    config_dir: str | PathLike | None = None,
+    **keywords: Any,
+) -> "Trained":
+    """Train, choose the epoch on validation, and score the test part once.
+
+    Settings have the command line's names: `{"model.layers": 2, "loss": "softmax"}`. As keywords, the model's own
+    need no prefix, and a section is a dict: `layers=2, optim={"lr": 0.005}`.
+    """
+    from recsys.training.loop import Training  # Lightning takes seconds to import, and `load` does without it
+
+    if not isinstance(data, Data):
+        raise InputError("fit takes what load_data returns: recsys.fit(model, recsys.load_data(frame, threshold=4)).")
+    named = {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
+    choices, values = _sorted_out({"model": model, **(settings or {}), **named})
+    if late := [key for key in (*choices, *values) if key.partition(".")[0] in ("dataset", "split")]:
+        raise InputError(f"{late[0]} belongs to the data. Give it to load_data.")
+    config_dirs = [str(Path(config_dir).resolve())] if config_dir else []
+    composed = compose(data.choices | choices, data.values | values | {"tracking.uri": None}, config_dirs)
+    if composed.trainer.ranks > 1:
+        raise InputError("Several devices need the command line: recsys trainer.devices=2.")
+    composed, tuned = apply_tuned(composed, data.split)
+    return Trained(composed, data.split, Training(composed, data.split).run(), tuned)
+
+
+def load(path: str | PathLike) -> "Trained":
+    """Open a finished run folder, from `Trained.save` or from the command line."""
+    folder = RunFolder(Path(path))
+    folder.require_finished()
+    settings, split, metrics = folder.settings(), folder.split(), folder.metrics()
+    with repeatable(None):
+        model = build_model(with_choices(settings, metrics["chosen"]), split.refitted() if settings.refit else split)
+    try:
+        model.load_state_dict(folder.weights(), assign=True)
+    except RuntimeError:
+        raise InputError(f"The weights of {path} do not fit {settings.model.target}. Has its code changed?") from None
+    outcome = Outcome(model.eval(), metrics, folder.per_user(), folder.history().to_dicts())
+    return Trained(settings, split, outcome, folder.manifest().get("tuned"))
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    settings: Settings
+    split: Split
+    outcome: Outcome
+    tuned: dict[str, Any] | None = None  # the tuned settings that were applied, if any were
+
+    def __repr__(self) -> str:
+        select = self.settings.eval.select
+        how = ", with tuned settings" if self.tuned else ""
+        return (
+            f"<{self.settings.model.name} on {self.split.name}{how}: test {select} {self.metrics['test'][select]:.4f}>"
+        )
+
+    @property
+    def model(self) -> Recommender:
+        return self.outcome.model
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return self.outcome.metrics
+
+    @property
+    def per_user(self) -> pl.DataFrame:
+        return self.outcome.per_user
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.model.scorer()
+
+    def save(self, path: str | PathLike) -> None:
+        RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned)
+
+    def ranker(self, split: str | None = None) -> Ranker:
+        """One that hides all that a user is known to have seen or, for valid or test, what was hidden there."""
+        if split not in (None, "valid", "test"):
+            raise InputError(f"The split must be valid or test, not {split}.")
+        if split == "valid" and self.settings.refit:
+            raise InputError(
+                "This run was refitted on its validation rows, so their lists are gone. Use the test split."
+            )
+        data = self.split
+        hidden = hidden_edges(data, split, self.settings) if split else data.train | data.valid | data.test
+        return Ranker(hidden, data.n_items, self.model.graph.users.device, self.settings.eval.batch_size)
+
+    def recommend(
+        self, users: Iterable[Any] | str | int | None = None, k: int = 10, split: str | None = None
+    ) -> pl.DataFrame:
+        """user, rank, item and score, with the data's own ids. `split="test"` gives the very lists that were scored."""
+        return pl.concat(self.recommendations(users, k, split))
+
+    def recommendations(
+        self, users: Iterable[Any] | str | int | None, k: int, split: str | None
+    ) -> Iterator[pl.DataFrame]:
+        """`recommend` in chunks, for memory that does not grow with the users."""
+        if k < 1:
+            raise InputError(f"k must be at least 1, not {k}.")
+        ranker, data = self.ranker(split), self.split
+        if users is not None:
+            numbers = self._user_numbers([str(users)] if isinstance(users, str | int) else list(map(str, users)))
+        elif split:
+            numbers = np.unique(data.parts[split].users[data.parts[split].values >= data.threshold])
+        else:
+            numbers = np.arange(data.n_users)
+        # A multiple of the ranker's batch, so that users are scored in the same company as in the evaluation.
+        step = ranker.batch_size * max(1, ROWS_PER_CHUNK // (min(k, data.n_items) * ranker.batch_size))
+        for first in range(0, max(1, len(numbers)), step):
+            some = numbers[first : first + step]
+            items, scores = ranker.lists(self.scorer, some, k)
+            rows, ranks = np.nonzero(items != NO_ITEM)
+            user, item = data.user_ids.gather(some[rows]), data.item_ids.gather(items[rows, ranks])
+            yield pl.DataFrame({"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]})
+
+    def _user_numbers(self, ids: Sequence[str]) -> np.ndarray:
+        known, wanted = self.split.user_ids, pl.Series(ids, dtype=pl.String)
+        if len(missing := wanted.filter(~wanted.is_in(known.implode()))):
+            if missing[0] in self.split.filtered_users:
+                raise InputError(
+                    f"The user '{missing[0]}' is in the data, but k-core filtering removed them for having too few "
+                    "interactions. Train with a lower dataset.core."
+                )
+            examples = ", ".join(f"'{user}'" for user in known.head(3))
+            raise InputError(f"The user '{missing[0]}' is not in the data. Ids are exact text, such as {examples}.")
+        return known.search_sorted(wanted).to_numpy().astype(np.int64)
+
+    def embeddings(self) -> pl.DataFrame:
+        """kind (user or item), id, and the final embedding as the columns e0, e1, …"""
+        if type(self.model).forward is torch.nn.Module.forward:
+            raise InputError(f"{self.settings.model.name} has no embeddings to export.")
+        with torch.no_grad():
+            vectors = self.model().cpu().numpy()
+        kinds = pl.Series("kind", ["user"] * self.split.n_users + ["item"] * self.split.n_items)
+        ids = pl.concat([self.split.user_ids, self.split.item_ids]).alias("id")
+        return pl.DataFrame([kinds, ids]).hstack(pl.from_numpy(vectors, [f"e{at}" for at in range(vectors.shape[1])]))

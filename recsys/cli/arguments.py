@@ -1,0 +1,91 @@
+"""The commands and their flags. This imports nothing heavy, so that `--help` answers at once."""
+
+import argparse
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+
+from recsys import __version__
+from recsys.settings.places import options
+
+COMMANDS = {
+    "data": "Fetch and prepare a dataset, and print its statistics.",
+    "tune": "Search a model's settings on validation (tune.trials=N or tune.minutes=M).",
+    "resume": "Continue a run that was stopped, to the result that it would have had.",
+    "rerun": "Repeat a run from its folder, and say whether the result is identical.",
+    "recommend": "Recommend items, under the data's own ids.",
+    "report": "Make tables, significance tests and plots from runs.",
+    "ui": "Open the MLflow interface, on this machine only.",
+}
+EXAMPLES = """\
+examples:
+  recsys                                          SiGRec on the built-in synthetic data
+  recsys model=lightgcn dataset=amazon_music optim.lr=0.005
+  recsys dataset=file dataset.path=ratings.csv dataset.threshold=4
+  recsys -m model.margin=0.5,0.9 seed=0,1,2       a sweep over values
+  recsys +sweep=paper dataset=zhihu               a shipped sweep"""
+
+
+def _overview() -> str:
+    import textwrap
+
+    commands = [f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items()]
+    groups = [
+        textwrap.fill(" ".join(options(group)), 100, initial_indent=f"  {prefix + '=':<11}", subsequent_indent=" " * 13)
+        for group, prefix in [(name, name) for name in ("model", "dataset", "split", "sampler", "loss")]
+        + [("sweep", "+sweep")]
+    ]
+    return "\n".join(["commands (each has its own --help):", *commands, "", "choices:", *groups, "", EXAMPLES])
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else "train"
+    parser = argparse.ArgumentParser(
+        prog="recsys" if command == "train" else f"recsys {command}",
+        description=COMMANDS.get(command, "Train a recommender, choose its epoch on validation, and test it once."),
+        epilog=_overview() if command == "train" else None,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    if command in ("train", "data", "tune", "ui"):
+        add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+        add("--config-dir", "-cd", type=Path, action="append", default=[], help="your own YAML files and classes")
+    if command in ("resume", "rerun", "recommend"):
+        add("run", help="a run folder, or an MLflow run id")
+    if command in ("resume", "rerun", "recommend", "report"):
+        add("--tracking-uri", help="the MLflow store in which to look up ids and experiments")
+    if command == "train":
+        add("--multirun", "-m", action="store_true", help="run every combination of comma-separated values")
+        add("--cfg", "-c", choices=["job"], help="print all the settings and stop")
+        add("--version", action="version", version=f"recsys {__version__}")
+    if command == "data":
+        add("--export", type=Path, metavar="FOLDER", help="write train, valid and test there")
+        add("--format", choices=["csv", "parquet", "jsonl", "recbole"], default="csv", help="of the export")
+    if command == "rerun":
+        add("--out", type=Path, metavar="FOLDER", help="for the new run (default: under outputs/)")
+    if command == "recommend":
+        add("--user", action="append", metavar="ID", help="may be repeated (default: every user)")
+        add("-k", type=int, help="items for each user (default: 10; with --split, as many as were scored)")
+        add("--split", choices=["valid", "test"], help="the very lists that were scored on this part")
+        add("--out", type=Path, metavar="FILE", help="a .csv, .parquet or .jsonl file")
+        add("--embeddings", type=Path, metavar="FILE", help="write the users' and items' embeddings there")
+        add("--edits", type=Path, metavar="FILE", help="EditKG: write each item's added and deleted attributes there")
+    if command == "report":
+        add("runs", nargs="*", metavar="RUN", help="run folders, sweep folders or MLflow run ids (default: outputs/)")
+        add("--experiment", metavar="NAME", help="every run of this MLflow experiment")
+        add("--out", type=Path, metavar="FOLDER", help="for the tables, the plots and the page")
+        add("--test", choices=["users", "seeds"], default="users", help="paired over users, or the paper's over seeds")
+        add("--model", metavar="NAME", help="the model that is set against the others (default: chosen on validation)")
+        add(
+            "--analyses", action=argparse.BooleanOptionalAction, help="ranks and groups (default: where they are quick)"
+        )
+    if command == "ui":
+        add("--port", type=int, default=5000)
+    parsed = parser.parse_intermixed_args(arguments[command != "train" :])
+    for word in getattr(parsed, "overrides", []):
+        if "=" not in word and not word.startswith("~"):
+            close = difflib.get_close_matches(word, COMMANDS, n=1)
+            hint = f"Did you mean `recsys {close[0]}`?" if close else "See `recsys --help`."
+            parser.exit(2, f"Error: '{word}' is neither a command nor KEY=VALUE. {hint}\n")
+    return command, parsed

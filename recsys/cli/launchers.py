@@ -1,0 +1,113 @@
+"""Running a sweep's jobs: one after another here, or through Hydra's joblib and submitit launchers."""
+
+import importlib.util
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobStatus
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from recsys.cli import terminal
+from recsys.cli.overrides import Composer, quoted
+from recsys.cli.process import prepare_process
+from recsys.errors import InputError
+from recsys.runs import ranks
+from recsys.runs.folder import FINISHED
+from recsys.runs.sweeps import Job, Sweep, run_job
+
+
+def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, str | None] | None:
+    """What went wrong with each job, by its label; None on a rank that only follows."""
+    if any("launcher=submitit" in text for text in overrides) and importlib.util.find_spec("submitit") is None:
+        raise InputError("This launcher needs the slurm extra: pip install '.[slurm]' in a clone of recsys.")
+    config = composer.config([*overrides, f"hydra.sweep.dir={quoted(str(sweep.path / '.launcher'))}"])
+    first = sweep.jobs[0].settings
+    is_serial = config.hydra.launcher._target_.endswith("BasicLauncher")
+    if is_serial and ranks.launched_rank(first):
+        with ranks.joined(first):
+            while ranks.follow():
+                pass
+        return None
+
+    with sweep.tracked() as parent:
+        waiting = []
+        for planned in sweep.jobs:
+            if (status := planned.folder.status()) == FINISHED:
+                terminal.say(f"Skipping {planned.label}: finished already, with the same settings, data and code.")
+                continue
+            if status:
+                terminal.say(f"Resuming {planned.label}, which {'failed' if status == 'failed' else 'was cut off'}.")
+            waiting.append(planned)
+        if tuned := sorted({planned.tuned["file"] for planned in waiting if planned.tuned}):
+            terminal.say(f"Tuned on this split's validation part: {', '.join(tuned)}. tuned=false gives the defaults.")
+        if not is_serial:
+            return _through_plugin(waiting, parent.run_id, config) if waiting else {}
+        errors = {}
+        with ranks.joined(first):
+            for place, planned in enumerate(waiting, start=1):
+                with terminal.progress_bar(planned.settings, f"[{place}/{len(waiting)}] {planned.label}") as observer:
+                    errors[planned.label] = run_job(planned, parent.run_id, observer)
+                _announce(planned, errors[planned.label])
+            ranks.dismiss_followers(first)
+        return errors
+
+
+def _announce(planned: Job, error: str | None) -> None:
+    if error:
+        terminal.say(f"{planned.label}: failed. {error}", "red")
+    else:
+        select, metrics = planned.settings.eval.select, planned.folder.metrics()
+        terminal.say(
+            f"{planned.label}: valid {select} {metrics['valid'][select]:.4f} in {metrics['seconds']['total']:.0f} s"
+        )
+
+
+def _task(jobs: list[Job], parent_run_id: str, slots: int, _config: DictConfig) -> str | None:
+    prepare_process()
+    planned = jobs[HydraConfig.get().job.num]
+    error = run_job(planned, parent_run_id, lambda _progress: None, slots)
+    if not ranks.launched_rank(planned.settings):
+        _announce(planned, error)
+    return error
+
+
+def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> dict[str, str | None]:
+    slots, launcher_config = 1, config.hydra.launcher
+    if "n_jobs" in launcher_config:
+        from joblib import cpu_count
+
+        cores = cpu_count()
+        slots = min(len(jobs), launcher_config.n_jobs if launcher_config.n_jobs > 0 else _gpus(jobs[0]) or cores)
+        launcher_config.n_jobs, launcher_config.batch_size = slots, 1
+        jobs = [_with_threads(planned, cores // slots) for planned in jobs]
+    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
+    launcher = Plugins.instance().instantiate_launcher(context, partial(_task, jobs, parent_run_id, slots), config)
+    terminal.say(f"Launching {len(jobs)} jobs" + (f", {slots} at a time." if slots > 1 else "."))
+    try:
+        results = launcher.launch([[] for _ in jobs], initial_job_idx=0)
+    except Exception as error:  # such as a worker that the system killed: the folders tell how far each job came
+        return {planned.label: str(error).strip().partition("\n")[0] for planned in jobs}
+    return {
+        planned.label: result.return_value if result.status == JobStatus.COMPLETED else repr(result._return_value)
+        for planned, result in zip(jobs, results, strict=True)
+    }
+
+
+def _gpus(planned: Job) -> int:
+    if planned.settings.trainer.accelerator == "cpu" or not Path("/proc/driver/nvidia").exists():
+        return 0  # without importing torch, which this process has no other use for
+    import torch
+
+    return torch.cuda.device_count()
+
+
+def _with_threads(planned: Job, cores: int) -> Job:
+    trainer = planned.settings.trainer
+    threads = trainer.threads or max(1, cores // trainer.ranks)
+    return replace(planned, settings=planned.settings.changed({"trainer.threads": threads}))

@@ -1,0 +1,56 @@
+"""The entry point: reads the arguments, runs a command, and turns what went wrong into a message and an exit code."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from types import FrameType
+
+from recsys.cli.arguments import parse
+from recsys.cli.process import prepare_process
+from recsys.errors import InputError, Interrupted
+
+CLEAN_UP_SECONDS = 3  # for so long after a signal, another is ignored, so that the run's status gets written
+
+
+def _raise_on_signals() -> None:
+    last = -float("inf")
+
+    def interrupt(number: int, _frame: FrameType | None) -> None:
+        nonlocal last
+        if time.monotonic() - last > CLEAN_UP_SECONDS:
+            last = time.monotonic()
+            raise Interrupted(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+
+
+def run(arguments: Sequence[str]) -> int:
+    command, options = parse(arguments)
+    try:
+        return import_module(f"recsys.cli.{command}").run(options)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (Interrupted, KeyboardInterrupt) as stop:
+        print("Stopped.", *getattr(stop, "__notes__", []), sep="\n", file=sys.stderr)
+        return 128 + getattr(stop, "signal_number", signal.SIGINT)
+    except (InputError, OSError) as error:
+        message = str(error)
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(
+            sign in str(error) for sign in ("out of memory", "allocate memory")
+        ):
+            raise
+        message = "Out of memory. Lower optim.batch_size, eval.batch_size or model.dim."
+    print(f"Error: {message}", file=sys.stderr)
+    return 1
+
+
+def main() -> None:
+    prepare_process()
+    _raise_on_signals()
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,138 @@
+"""Hydra: from the command line's overrides to checked settings, or to the axes of a sweep."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from recsys.errors import InputError
+from recsys.settings.library import find_option
+from recsys.settings.places import CONF, GROUPS
+from recsys.settings.schema import Settings, check, flatten, unknown_key
+
+Axes = dict[str, list[str]]  # each key, with its values as the command line would spell them
+
+# Their values are text, in which Hydra's grammar would trip over `~`, `=`, `,` or a letter outside ASCII.
+_TEXT_KEYS = re.compile(
+    r"\w+_dir|tracking\.\w+|dataset\.(path|url|name|knowledge|separator|decimal|time_format|columns\.\w+)"
+)
+_parser = cache(OverridesParser.create)
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _values(key: str, text: str, may_sweep: bool) -> list[str]:
+    is_text = _TEXT_KEYS.fullmatch(key) is not None
+    try:
+        override = _parser().parse_override(f"{key}={text}")
+    except HydraException:
+        if is_text:
+            return [quoted(text)]
+        raise InputError(f"{key}={text} cannot be read. Put a value with unusual characters in quotes.") from None
+    if not override.is_sweep_override():
+        return [text]
+    if is_text and (not may_sweep or Path(text).exists()):
+        return [quoted(text)]
+    if not may_sweep:
+        raise InputError(f"{key}={text} gives several values. Add -m to run each, or write a list as [a,b].")
+    if not override.is_discrete_sweep():
+        raise InputError(f"{key}={text} is not a list of values. To search a range, use `recsys tune`.")
+    return list(dict.fromkeys(override.sweep_string_iterator()))
+
+
+def _sweep_file(name: str, config_dirs: Sequence[str]) -> dict[str, str]:
+    """A sweep's file as overrides, so that all that it sets comes before tuned settings."""
+    content = cast(dict, OmegaConf.to_container(OmegaConf.load(find_option("sweep", name, config_dirs))))
+    choices = [entry for entry in content.pop("defaults", []) if isinstance(entry, dict)]
+    flat = {key.removeprefix("override /"): value for entry in choices for key, value in entry.items()} | flatten(
+        content
+    )
+    flat.pop("hydra.mode", None)
+    return {key.removeprefix("hydra.sweeper.params."): "null" if x is None else str(x) for key, x in flat.items()}
+
+
+def read_axes(overrides: Sequence[str], config_dirs: Sequence[str], multirun: bool) -> tuple[Axes, str | None]:
+    """The values of each key, and the name of the sweep if there is one."""
+    given = dict(override.partition("=")[::2] for override in overrides)
+    name = given.pop("+sweep", None) or given.pop("sweep", None)
+    with _explained():
+        merged = (_sweep_file(name, config_dirs) if name else {}) | given
+    axes = {key: _values(key, text, multirun or name is not None) for key, text in merged.items()}
+    return axes, name or ("sweep" if multirun else None)
+
+
+def search_folders(config_dirs: Sequence[Path]) -> list[str]:
+    for folder in config_dirs:
+        if not folder.is_dir():
+            raise InputError(f"--config-dir {folder} is not a folder.")
+    return [str(folder.resolve()) for folder in config_dirs]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise InputError(" ".join(str(error).split("\n\n")[0].split()) or repr(error.__cause__)) from None
+
+
+class Composer:
+    """Use it in a `with` block, which is when Hydra knows where the files are."""
+
+    def __init__(self, config_dirs: Sequence[str]) -> None:
+        self.config_dirs = list(config_dirs)
+
+    def __enter__(self) -> "Composer":
+        self._hydra = hydra.initialize_config_dir(str(CONF), version_base="1.3")
+        return self
+
+    def __exit__(self, *raised: Any) -> None:
+        self._hydra.__exit__(*raised)
+
+    def config(self, overrides: Sequence[str]) -> DictConfig:
+        folders = ",".join(quoted(f"file://{folder}") for folder in self.config_dirs)
+        with _explained():
+            return hydra.compose("config", [*overrides, f"hydra.searchpath=[{folders}]"], return_hydra_config=True)
+
+    def settings(self, values: dict[str, str]) -> Settings:
+        choices = [
+            f"{group}={find_option(group, values[group], self.config_dirs).stem}" for group in GROUPS if group in values
+        ]
+        overrides = [f"{key}={value}" for key, value in values.items()]
+        # The labels are the user's own words, so Hydra must not hold them to the keys that it knows.
+        forced = [f"++{text}" if text.startswith("dataset.labels") else text for text in overrides]
+        try:
+            content = _plain(self.config(forced))
+        except InputError as error:
+            if mistyped := re.match(r"Could not override '([^']+)'", str(error)):
+                raise InputError(unknown_key(mistyped[1], [*flatten(_plain(self.config(choices))), *GROUPS])) from None
+            raise
+        own = [text for text in overrides if not text.startswith("hydra")]
+        return check({**content, "overrides": own, "config_dirs": self.config_dirs})
+
+
+def _plain(config: DictConfig) -> dict[str, Any]:
+    keys = [str(key) for key in config if key != "hydra"]
+    with _explained():
+        return cast(dict, OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=True))
+
+
+def single_settings(overrides: Sequence[str], config_dirs: Sequence[Path]) -> Settings:
+    folders = search_folders(config_dirs)
+    axes, sweep = read_axes(overrides, folders, multirun=False)
+    if sweep:
+        raise InputError("This command takes one set of settings. Leave +sweep out.")
+    with Composer(folders) as composer:
+        return composer.settings({key: values[0] for key, values in axes.items()})

@@ -1,0 +1,24 @@
+"""Settings of the whole process, which a command line may change and a library may not."""
+
+import atexit
+import ctypes
+import gc
+import os
+import platform
+from functools import cache
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def prepare_process() -> None:
+    # Idle OpenMP threads spin before they sleep. Their default wait makes jobs that share cores many times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # Importing torch, Lightning and MLflow makes millions of objects, and collecting among them takes seconds.
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        # Each step frees and allocates tables of many megabytes. Memory that glibc keeps costs no page faults.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
+        libc.mallopt(M_MMAP_THRESHOLD, 1 << 28)

@@ -1,0 +1,49 @@
+from argparse import Namespace
+
+import torch
+
+from recsys.cli import terminal
+from recsys.cli.lookup import named_run
+from recsys.runs import job
+from recsys.runs.folder import new_run_path
+
+MOVED = 64  # the exit code when the result moved, plus the bit of each thing that differed
+BITS = {"code": 1, "libraries": 2, "data": 4, "threads": 8, "hardware": 16}
+
+
+def run(options: Namespace) -> int:
+    original = named_run(options)
+    original.require_finished()
+    old, split = original.manifest(), original.split(verify=False)
+    threads = min(old["threads"], torch.get_num_threads())
+    settings = original.settings().changed({"trainer.threads": threads, "run_dir": str(options.out or "") or None})
+    if old["hardware"]["device"] == "cpu" or not torch.cuda.is_available():
+        settings = settings.changed({"trainer.accelerator": "cpu"})
+    facts = {"rerun_of": old["id"], "tuned": old.get("tuned")}
+    with terminal.progress_bar(settings, settings.model.name) as observer:
+        repeat = job.start(settings, split, new_run_path(settings, split), observer, **facts)
+
+    new = repeat.manifest()
+    differences = job.environment_differences(old, new)
+    if changed := [name for name, value in split.hashes.items() if old["hashes"].get(name) != value]:
+        differences["data"] = f"the hashes of the folder's own copy changed ({', '.join(changed)})"
+    before, after = original.metrics(), repeat.metrics()
+    same_results = all(before[key] == after[key] for key in ("valid", "test", "best_epoch"))
+    is_identical = same_results and old["hashes"]["weights"] == new["hashes"]["weights"]
+    if is_identical:
+        terminal.say("identical: the same weights, best epoch and metrics, bit for bit.", "bold green")
+    else:
+        terminal.say(
+            f"different: the best epoch was {before['best_epoch']} and is {after['best_epoch']}.", "bold yellow"
+        )
+        moves = [(name, value, after["test"].get(name, float("nan"))) for name, value in before["test"].items()]
+        rows = [[name, f"{was:.6f}", f"{now:.6f}", f"{now - was:+.2e}"] for name, was, now in moves]
+        terminal.show_table(["test", "before", "now", "moved by"], rows)
+        if not differences:
+            terminal.say(
+                "Nothing that is recorded differs. Was the folder edited, or does the model draw unseeded numbers?"
+            )
+    for name, change in differences.items():
+        terminal.say(f"{name} differed: {change}")
+    terminal.say(f"Run: {repeat.path}")
+    return 0 if is_identical else MOVED + sum(BITS[name] for name in differences)

@@ -1,0 +1,32 @@
+from argparse import Namespace
+
+from recsys.cli import terminal
+from recsys.cli.lookup import named_run
+from recsys.errors import InputError
+from recsys.runs import job, ranks
+from recsys.runs.folder import FINISHED
+from recsys.runs.sweeps import INDEX
+
+
+def run(options: Namespace) -> int:
+    folder = named_run(options)
+    if (folder.path / INDEX).exists():
+        raise InputError(f"{folder.path} is a sweep. To continue it, run its command again.")
+    settings, is_finished = folder.settings(), folder.status() == FINISHED
+    if ranks.launched_rank(settings):
+        if not is_finished:
+            with ranks.joined(settings):
+                ranks.follow()
+        return 0
+    if is_finished:
+        with folder.locked():
+            job.settle(folder)
+        terminal.say("This run is finished already.")
+    else:
+        terminal.say(f"Resuming {folder.path} from its {'last checkpoint' if folder.checkpoint.exists() else 'start'}.")
+        with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
+            job.resume(folder, observer)
+    for name, change in folder.manifest().get("resumed_with", {}).items():
+        terminal.say(f"The {name} changed before the resume ({change}): an unbroken run may differ.", "yellow")
+    terminal.show_result(folder)
+    return 0

@@ -1,0 +1,139 @@
+"""Planning a sweep from its axes, running it through a Hydra launcher, and its closing table."""
+
+import math
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from statistics import mean, stdev
+from typing import TYPE_CHECKING
+
+from recsys.cli.overrides import Axes, Composer
+from recsys.errors import InputError
+from recsys.files import hash_json
+from recsys.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from recsys.data.split import Split
+    from recsys.runs.sweeps import Job
+
+MAX_JOBS = 5000
+MAX_THRESHOLDS = 10
+THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale
+
+
+def run_sweep(name: str, axes: Axes, config_dirs: list[str]) -> int:
+    launcher_overrides = [f"{key}={axes.pop(key)[0]}" for key in list(axes) if key.lstrip("+").startswith("hydra")]
+    if (count := math.prod(map(len, axes.values()))) > MAX_JOBS:
+        raise InputError(
+            f"This sweep has {count:,} jobs, and the limit is {MAX_JOBS:,}. Split it, or use `recsys tune`."
+        )
+    varying = [key for key, values in axes.items() if len(values) > 1 or values == [SCALE]]
+    with Composer(config_dirs) as composer:
+        points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+        # Every job's settings are checked before the first one starts.
+        composed = [
+            composer.settings({key: x for key, x in point.items() if (key, x) != (THRESHOLD, SCALE)})
+            for point in points
+        ]
+
+        from recsys.cli import terminal
+        from recsys.cli.launchers import launch
+        from recsys.runs.folder import FINISHED, OUTPUTS, slug
+        from recsys.runs.sweeps import Job, Sweep
+
+        # The same command finds the same folder, and so does one with more values on an axis.
+        identity = hash_json([name, sorted(varying), {key: axes[key] for key in axes if key not in varying}])
+        path = Path(composed[0].run_dir or OUTPUTS / f"{slug(name)}-{identity[:8]}").expanduser().absolute()
+        split_for, jobs = _splits(), {}
+        for point, settings in zip(points, composed, strict=True):
+            split = split_for(settings)
+            for values, variant in _with_thresholds(point, settings, split, varying):
+                label = " ".join(f"{key}={values[key]}" for key in varying if key in values) or settings.model.name
+                planned = Job.plan(label, variant, split, path)
+                jobs[planned.folder.path] = planned
+        if any(planned.settings.graph.threshold is None for planned in jobs.values()) and THRESHOLD in varying:
+            terminal.say(f"Data with only two values has no {THRESHOLD} to vary, so that axis is dropped.", "yellow")
+        title = f"{name}: {', '.join(varying)}" if varying else name
+        sweep = Sweep(path, title, {key: axes[key] for key in varying}, list(jobs.values()))
+        errors = launch(sweep, composer, launcher_overrides)
+    if errors is None:  # another rank reports
+        return 0
+    _show_ranking([planned for planned in sweep.jobs if planned.folder.status() == FINISHED])
+    failed = [planned for planned in sweep.jobs if planned.folder.status() != FINISHED]
+    for planned in failed:
+        terminal.say(f"FAILED {planned.label}: {errors.get(planned.label) or 'it did not finish'}", "red")
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    terminal.say(f"{len(jobs) - len(failed)} of {len(jobs)} jobs finished. Sweep: {shown}")
+    terminal.say(f"For tables and plots: recsys report {shown} --out report", "dim")
+    return 1 if failed else 0
+
+
+def _splits() -> Callable[[Settings], "Split"]:
+    """Prepares each dataset once, which also warms the cache for parallel jobs."""
+    from recsys.cli import terminal
+    from recsys.data.prepare import prepare
+
+    known: dict[str, Split] = {}
+
+    def split_for(settings: Settings) -> "Split":
+        key = settings.model_dump_json(include={"dataset", "split", "data_dir"})
+        if key not in known:
+            known[key] = prepare(settings)
+            terminal.show_data(known[key])
+            terminal.show_plan(settings, None)
+        return known[key]
+
+    return split_for
+
+
+def _with_thresholds(
+    point: dict[str, str], settings: Settings, split: "Split", varying: list[str]
+) -> list[tuple[dict[str, str], Settings]]:
+    from recsys.data.split import require_rating_scale
+
+    if THRESHOLD not in point:
+        return [(point, settings)]
+    others = {key: value for key, value in point.items() if key != THRESHOLD}
+    if len(split.rating_scale) <= 2 and set(varying) - {THRESHOLD, "seed"} and point[THRESHOLD] in (SCALE, "user_mean"):
+        overrides = [text for text in settings.overrides if not text.startswith(THRESHOLD)]
+        return [(others, settings.changed({THRESHOLD: None, "overrides": overrides}))]
+    if point[THRESHOLD] != "null":
+        require_rating_scale(split)
+    if point[THRESHOLD] != SCALE:
+        return [(point, settings)]
+    values = split.rating_scale[1:]  # the lowest would leave no dislikes
+    if len(values) > MAX_THRESHOLDS:
+        ordered = sorted(split.train.values[split.train.values >= values[0]])
+        values = sorted({float(ordered[len(ordered) * place // MAX_THRESHOLDS]) for place in range(1, MAX_THRESHOLDS)})
+    return [({**point, THRESHOLD: f"{value:g}"}, _at_threshold(settings, value)) for value in values]
+
+
+def _at_threshold(settings: Settings, value: float) -> Settings:
+    return settings.changed({THRESHOLD: value, "overrides": [*settings.overrides, f"{THRESHOLD}={value:g}"]})
+
+
+def _show_ranking(jobs: list["Job"]) -> None:
+    """One table for each ground truth, with the seeds of a setting together, in the order of validation."""
+    from recsys.cli import terminal
+
+    tables: dict[tuple[str, ...], dict[str, list[dict]]] = {}
+    for planned in jobs:
+        manifest = planned.folder.manifest()
+        truth = (
+            manifest["dataset"]["name"],
+            planned.settings.eval.select,
+            *map(manifest["hashes"].get, ("split", "protocol")),
+        )
+        setting = " ".join(word for word in planned.label.split(" ") if not word.startswith("seed="))
+        tables.setdefault(truth, {}).setdefault(setting or planned.settings.model.name, []).append(
+            planned.folder.metrics()
+        )
+    for (dataset, select, *_), settings in tables.items():
+        recall = f"recall@{select.partition('@')[2]}"
+        columns = list(dict.fromkeys([("valid", select), ("test", select), ("test", recall)]))
+        rows = []
+        for setting, runs in sorted(settings.items(), key=lambda pair: -mean(run["valid"][select] for run in pair[1])):
+            samples = [[run[part][metric] for run in runs] for part, metric in columns]
+            cells = [f"{mean(xs):.4f}" + (f" ± {stdev(xs):.4f}" if len(xs) > 1 else "") for xs in samples]
+            rows.append([setting, str(len(runs)), *cells])
+        terminal.show_table([f"{dataset}, ranked on validation", "seeds", *(" ".join(c) for c in columns)], rows)

@@ -1,0 +1,42 @@
+"""The default command: one run, or a sweep."""
+
+from argparse import Namespace
+
+import yaml
+
+from recsys.cli.overrides import read_axes, search_folders, single_settings
+
+
+def run(options: Namespace) -> int:
+    folders = search_folders(options.config_dir)
+    axes, sweep = read_axes(options.overrides, folders, options.multirun)
+    if sweep and not options.cfg:
+        from recsys.cli.sweep import run_sweep
+
+        return run_sweep(sweep, axes, folders)
+    settings = single_settings(options.overrides, options.config_dir)
+    if options.cfg:
+        print(yaml.safe_dump(settings.model_dump(mode="json", exclude={"overrides", "config_dirs"}), sort_keys=False))
+        return 0
+
+    # Only now, since a mistyped option is to be answered at once.
+    from recsys.cli import terminal
+    from recsys.data.prepare import prepare
+    from recsys.runs import job, ranks
+    from recsys.runs.folder import new_run_path, require_vacant
+    from recsys.runs.tuned import apply_tuned
+
+    if ranks.launched_rank(settings):
+        with ranks.joined(settings):
+            ranks.follow()
+        return 0
+    split = prepare(settings)
+    settings, tuned = apply_tuned(settings, split)
+    path = new_run_path(settings, split)
+    require_vacant(path)
+    terminal.show_data(split)
+    terminal.show_plan(settings, tuned)
+    with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
+        folder = job.start(settings, split, path, observer, tuned=tuned)
+    terminal.show_result(folder)
+    return 0

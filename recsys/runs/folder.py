@@ -1,0 +1,199 @@
+"""The run folder: everything needed to resume, repeat, report on and recommend from a run. docs/runs.md lists it."""
+
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import TYPE_CHECKING, Any, Self
+
+import polars as pl
+import yaml
+from filelock import FileLock, Timeout
+
+from recsys.data.split import Split
+from recsys.errors import InputError
+from recsys.files import PARTIAL, atomic, hash_bytes, is_occupied, read_json, write_json, write_text
+from recsys.runs.environment import describe
+from recsys.settings.schema import Settings, check
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from recsys.training.outcome import Outcome
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+OUTPUTS = Path("outputs")
+RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
+
+
+def slug(text: str) -> str:
+    return "".join(letter if letter.isalnum() or letter in "-_.=" else "_" for letter in text)[:60]
+
+
+def new_run_path(settings: Settings, split: Split) -> Path:
+    if settings.run_dir:
+        return Path(settings.run_dir).expanduser()
+    stamp = f"{datetime.now():%Y%m%d-%H%M%S}"
+    return OUTPUTS / f"{stamp}-{slug(settings.model.name)}-{slug(split.name)}-{uuid.uuid4().hex[:4]}"
+
+
+def require_vacant(path: Path) -> None:
+    if (path / MANIFEST).is_file():
+        raise InputError(f"{path} holds a run already, which is never overwritten. Choose a new folder, or resume it.")
+    if is_occupied(path):
+        raise InputError(f"{path} is not an empty folder. Choose a new one.")
+
+
+def hash_weights(weights: Mapping[str, "Tensor"]) -> str:
+    return hash_bytes(weights[name].cpu().contiguous().numpy() for name in sorted(weights))
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def create(
+        cls, path: Path, settings: Settings, split: Split, outcome: "Outcome | None" = None, **facts: Any
+    ) -> Self:
+        """The folder appears whole or not at all."""
+        require_vacant(path)
+        manifest = {
+            "format": FORMAT,
+            "id": uuid.uuid4().hex,
+            "status": RUNNING,
+            "created": datetime.now(UTC).isoformat(),
+            "dataset": {
+                "name": split.name,
+                "synthetic": split.synthetic,
+                "users": split.n_users,
+                "items": split.n_items,
+                "edges": split.n_edges,
+                "dislike_share": split.dislike_share,
+                "split": split.method,
+            },
+            "hashes": {**split.hashes, "protocol": settings.protocol_hash()},
+            **describe(settings),
+            **facts,
+        }
+        with atomic(path.resolve()) as draft:
+            split.save(draft / "data")
+            write_text(draft / "config.yaml", yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False))
+            write_json(draft / MANIFEST, manifest)
+            if outcome is not None:
+                cls(draft).finish(outcome)
+        return cls(path)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        if not (self.path / MANIFEST).is_file():
+            raise InputError(f"{self.path} is not a run folder: it has no {MANIFEST}. Give the folder of one run.")
+        try:
+            yield self.path / name
+        except InputError:
+            raise
+        except (
+            OSError,
+            ValueError,
+            KeyError,
+            TypeError,
+            RuntimeError,
+            EOFError,
+            UnpicklingError,
+            yaml.YAMLError,
+            pl.exceptions.PolarsError,
+        ):
+            raise InputError(f"{self.path / name} is missing or damaged. Restore it from a copy of the run.") from None
+
+    def manifest(self) -> dict[str, Any]:
+        with self._reading(MANIFEST) as file:
+            manifest = read_json(file)
+            if manifest["format"] > FORMAT:
+                raise InputError(f"{self.path} was written by a newer recsys (format {manifest['format']}). Upgrade.")
+        return manifest
+
+    def status(self) -> str | None:
+        return self.manifest()["status"] if (self.path / MANIFEST).is_file() else None
+
+    def note(self, **facts: Any) -> None:
+        write_json(self.path / MANIFEST, self.manifest() | facts)
+
+    def require_finished(self) -> None:
+        if (status := self.manifest()["status"]) != FINISHED:
+            raise InputError(f"{self.path} is not finished: its status is {status}. Finish it with `recsys resume`.")
+
+    def settings(self) -> Settings:
+        with self._reading("config.yaml") as file:
+            return check(yaml.load(file.read_bytes(), yaml.CSafeLoader))
+
+    def settings_to_continue(self) -> Settings:
+        """With the run's own number of threads, which decides the order in which sums are added."""
+        return self.settings().changed({"trainer.threads": self.manifest()["threads"]})
+
+    def split(self, verify: bool = True) -> Split:
+        with self._reading("data") as folder:
+            split = Split.load(folder)
+            if verify and split.split_hash != self.manifest()["hashes"]["split"]:
+                raise ValueError
+        return split
+
+    def metrics(self) -> dict[str, Any]:
+        with self._reading("metrics.json") as file:
+            return read_json(file)
+
+    def history(self) -> pl.DataFrame:
+        with self._reading("history.parquet") as file:
+            return pl.read_parquet(file, glob=False)
+
+    def per_user(self, columns: list[str] | None = None) -> pl.DataFrame:
+        with self._reading("per_user.parquet") as file:
+            return pl.read_parquet(file, columns=columns, glob=False)
+
+    def weights(self) -> dict[str, "Tensor"]:
+        import torch
+
+        with self._reading("weights.pt") as file:
+            weights = torch.load(file, "cpu", weights_only=True)
+            if hash_weights(weights) != self.manifest()["hashes"]["weights"]:
+                raise ValueError
+        return weights
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.pt"
+
+    def finish(self, outcome: "Outcome") -> None:
+        import torch
+
+        weights = {name: tensor.cpu() for name, tensor in outcome.model.state_dict().items()}
+        with atomic(self.path / "weights.pt") as draft, draft.open("wb") as file:
+            torch.save(weights, file)
+        history = pl.DataFrame(outcome.history, infer_schema_length=None)
+        for name, table in (("per_user", outcome.per_user), ("history", history)):
+            with atomic(self.path / f"{name}.parquet") as draft:
+                table.write_parquet(draft)
+        write_json(self.path / "metrics.json", outcome.metrics)
+        self.note(status=FINISHED, error=None, hashes=self.manifest()["hashes"] | {"weights": hash_weights(weights)})
+        self.checkpoint.unlink(missing_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held while a process works on the run. The system lets go of it if that process is killed."""
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{self.path} is in use by another process. Wait for it, or stop it first.") from None
+        with lock:
+            for leftover in self.path.glob(f"{PARTIAL}*"):
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+            yield
+
+
+def find_runs(folder: Path) -> list[RunFolder]:
+    found = (file.parent for file in sorted(folder.rglob(MANIFEST)))
+    return [RunFolder(path) for path in found if not path.name.startswith(PARTIAL)]

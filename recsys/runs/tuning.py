@@ -1,0 +1,200 @@
+"""Searching a model's settings with Optuna, on validation alone."""
+
+import math
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.trial import FrozenTrial, TrialState
+
+from recsys.data.split import Split
+from recsys.errors import InputError
+from recsys.files import hash_json, is_occupied, write_text
+from recsys.runs.environment import code_hash
+from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
+from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
+from recsys.runs.tuned import Tuned
+from recsys.settings.schema import Range, Settings
+from recsys.training.loop import Training
+from recsys.training.progress import Progress
+
+DEFAULT_TRIALS = 20
+STARTUP_TRIALS = 5
+WARMUP_VALIDATIONS = 10
+JOURNAL = "study.log"
+
+
+class Study:
+    """The budget is that of the whole study: the same command goes on after a stop, and a larger one extends it."""
+
+    def __init__(self, settings: Settings, split: Split) -> None:
+        self.settings, self.split = settings, split
+        self.space = _space(settings)
+        if settings.trainer.ranks > 1:
+            raise InputError("`tune` trains each trial on one device. Leave trainer.devices at 1.")
+        question = [settings.recipe(), settings.seed, settings.protocol_hash(), split.hashes, repr(self.space)]
+        self.question = hash_json([*question, code_hash(settings)])
+        default = OUTPUTS / f"tune-{slug(settings.model.name)}-{slug(split.name)}-{self.question[:8]}"
+        self.path = Path(settings.run_dir).expanduser() if settings.run_dir else default
+        self.winner_file = self.path / "tuned" / f"{slug(settings.model.name)}_{slug(split.name)}.yaml"
+        if is_occupied(self.path) and not (self.path / JOURNAL).exists():
+            raise InputError(f"{self.path} holds something other than a study. Choose another run_dir.")
+        Training(settings, split)  # what is wrong for every trial is refused at once
+
+    def run(self, on_trial: Callable[[FrozenTrial], None], observer: Callable[[Progress], None]) -> Tuned:
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / JOURNAL).touch()
+        parent = Tracker(self.settings)
+        with RunFolder(self.path).locked():
+            study = self._open()
+            name = f"tune {self.settings.model.name} on {self.split.name}"
+            tags = {RUN_DIR_TAG: str(self.path.resolve()), "recsys.kind": "study"}
+            parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
+            try:
+                while (seconds := self._seconds_left(study)) > 0:
+                    # Seeded by the trial's number, so that a study which was stopped goes on with new draws.
+                    seed = (self.settings.seed + len(study.trials)) % 2**32
+                    study.sampler = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
+                    on_trial(self._trial(study, parent, time.monotonic() + seconds, observer))
+                winner = self._winner(study)
+                write_text(self.winner_file, winner.to_yaml())
+                parent.log([(winner.trials, {f"best_valid/{winner.select}": winner.validation})])
+                parent.log_file(self.winner_file)
+            except BaseException as error:
+                parent.close(status_after(error))
+                error.add_note(f"The study is at {self.path}. The same command continues it.")
+                raise
+            parent.close(FINISHED)
+        return winner
+
+    def _open(self) -> optuna.Study:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        journal = str(self.path / JOURNAL)
+        Path(f"{journal}.lock").unlink(missing_ok=True)  # left by a kill: the folder's own lock is held now
+        storage = JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal)))
+        warmup = WARMUP_VALIDATIONS * self.settings.eval.every
+        pruner = optuna.pruners.MedianPruner(2, warmup) if self.settings.tune.prune else optuna.pruners.NopPruner()
+        study = optuna.create_study(
+            storage=storage, study_name="study", direction="maximize", pruner=pruner, load_if_exists=True
+        )
+        if not study.user_attrs:
+            study.set_user_attr("question", self.question)
+            study.set_user_attr("id", uuid.uuid4().hex)
+            flat = self.settings.flat()  # the first trial is the defaults, as far as the space holds them
+            study.enqueue_trial({key: flat[key] for key, kind in self.space.items() if _holds(kind, flat[key])})
+        if study.user_attrs["question"] != self.question:
+            raise InputError(f"{self.path} holds a study of other settings, data or code. Choose another run_dir.")
+        for trial in study.get_trials(states=[TrialState.RUNNING]):  # cut off: it is tried again
+            study.tell(trial.number, state=TrialState.FAIL)
+            study.enqueue_trial(trial.params)
+        return study
+
+    def _seconds_left(self, study: optuna.Study) -> float:
+        budget, spent = self.settings.tune, _spent(study)
+        if len(spent) >= (budget.trials or (float("inf") if budget.minutes else DEFAULT_TRIALS)):
+            return 0
+        return budget.minutes * 60 - sum(spent) if budget.minutes else float("inf")
+
+    def _trial(
+        self, study: optuna.Study, parent: Tracker, deadline: float, observer: Callable[[Progress], None]
+    ) -> FrozenTrial:
+        started, select = time.monotonic(), self.settings.eval.select
+        trial, tracker, pruned = study.ask(self.space), Tracker(self.settings), False
+        values = {key: _rounded(value) for key, value in trial.params.items()}
+        tags = {"mlflow.parentRunId": parent.run_id, "recsys.kind": "trial"}
+        tracker.open(uuid.uuid4().hex, f"trial {trial.number}", self.settings.flat() | values, tags)
+
+        def observe(progress: Progress) -> None:
+            nonlocal pruned
+            observer(progress)
+            if f"valid/{select}" in progress.history[-1] and not progress.done:
+                trial.report(progress.best_metrics[select], progress.epoch)
+                pruned = trial.should_prune()
+                progress.done = pruned or time.monotonic() > deadline
+
+        score, status = None, FAILED
+        try:
+            progress = Training(self.settings.changed(values), self.split).select(observe)
+            score, status = progress.best_metrics[select], FINISHED
+            tracker.log_curves(progress.history, flush=True)
+            tracker.log([(0, {f"best_valid/{name}": value for name, value in progress.best_metrics.items()})])
+        except InputError as error:  # such as divergence, at this point of the space
+            trial.set_user_attr("error", str(error))
+        except BaseException as error:
+            status = status_after(error)
+            raise
+        finally:
+            tracker.close(status)
+        trial.set_user_attr("seconds", time.monotonic() - started)
+        state = TrialState.FAIL if score is None else TrialState.PRUNED if pruned else TrialState.COMPLETE
+        return study.tell(trial, score if state == TrialState.COMPLETE else None, state)
+
+    def _winner(self, study: optuna.Study) -> Tuned:
+        if not study.get_trials(states=[TrialState.COMPLETE]):
+            raise InputError(f"Every trial failed. The last: {study.trials[-1].user_attrs.get('error')}")
+        settings, spent = self.settings, _spent(study)
+        given = {key: value for key, value in settings.recipe().items() if settings.was_given(key) and key != "refit"}
+        return Tuned(
+            model=settings.model.name,
+            loss=settings.loss.name,
+            sampler=settings.sampler.name,
+            dataset=self.split.name,
+            split=self.split.split_hash,
+            select=settings.eval.select,
+            validation=round(study.best_value, 5),
+            trials=len(spent),
+            minutes=round(sum(spent) / 60, 1),
+            settings=given | {key: _rounded(value) for key, value in study.best_params.items()},
+        )
+
+    def on_edge(self, winner: Tuned) -> list[str]:
+        """The settings whose best value lies at an end of their range, where a wider one might do better."""
+        edges = []
+        for key in self.space:
+            choice, value = (self.settings.search or {})[key], winner.settings[key]
+            if isinstance(choice, Range):
+                scale = math.log if choice.log else float
+                place = (scale(value) - scale(choice.low)) / (scale(choice.high) - scale(choice.low))
+                edges += [key] * (not 0.05 < place < 0.95)
+        return edges
+
+
+def _spent(study: optuna.Study) -> list[float]:
+    return [trial.user_attrs["seconds"] for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
+
+
+def _rounded(value: Any) -> Any:
+    """Three digits, before the trial and not after it, so that the file holds the very settings that were tried."""
+    return float(f"{value:.3g}") if isinstance(value, float) else value
+
+
+def _holds(kind: BaseDistribution, value: Any) -> bool:
+    if isinstance(kind, FloatDistribution):
+        return isinstance(value, int | float) and kind.low <= value <= kind.high
+    return isinstance(kind, CategoricalDistribution) and value in kind.choices
+
+
+def _space(settings: Settings) -> dict[str, BaseDistribution]:
+    """The model's search space, less what the command line fixes and what another loss or sampler has no use for."""
+    space: dict[str, BaseDistribution] = {}
+    flat = settings.flat()
+    for key, choice in (settings.search or {}).items():
+        if settings.was_given(key) or (key not in flat and key.startswith(("loss.", "sampler."))):
+            continue
+        for value in (choice.low, choice.high) if isinstance(choice, Range) else choice:
+            settings.changed({key: value})
+        try:
+            is_range = isinstance(choice, Range)
+            space[key] = FloatDistribution(**dict(choice)) if is_range else CategoricalDistribution(list(choice))
+        except ValueError as error:
+            raise InputError(f"The search space of {key} is wrong: {error}") from None
+    if not space:
+        raise InputError(
+            f"{settings.model.name} has nothing left to tune. Its YAML file can list settings under `search`."
+        )
+    return space

@@ -1,0 +1,15 @@
+"""Where the shipped YAML files lie, in a checkout and in a wheel."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_IS_WHEEL = (PACKAGE / "_conf").is_dir()
+CONF = PACKAGE / "_conf" if _IS_WHEEL else PACKAGE.parent / "conf"
+SWEEPS = PACKAGE / "_multirun" if _IS_WHEEL else PACKAGE.parent / "multirun"
+GROUPS = ("trainer", "split", "sampler", "loss", "dataset", "model")  # in the order of conf/config.yaml
+
+
+def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
+    folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
