@@ -2,8 +2,8 @@ defaults:
   - _self_
   - trainer: default
   - split: auto
-  - sampler: uniform
   - loss: bpr
+  - sampler: uniform
   - dataset: demo
   - model: sigrec
   - override hydra/hydra_logging: none

@@ -17,6 +17,7 @@ from recsys.errors import InputError
 from recsys.evaluation.evaluator import hidden_edges
 from recsys.evaluation.ranking import NO_ITEM, Ranker, Scorer
 from recsys.models.base import Recommender
+from recsys.models.editkg import EditKG
 from recsys.runs.folder import RunFolder
 from recsys.runs.tuned import apply_tuned
 from recsys.settings.library import compose
@@ -208,3 +209,10 @@ class Trained:
         kinds = pl.Series("kind", ["user"] * self.split.n_users + ["item"] * self.split.n_items)
         ids = pl.concat([self.split.user_ids, self.split.item_ids]).alias("id")
         return pl.DataFrame([kinds, ids]).hstack(pl.from_numpy(vectors, [f"e{at}" for at in range(vectors.shape[1])]))
+
+    def edits(self) -> pl.DataFrame:
+        """EditKG's verdict on each attribute of each item: item, relation, attribute, gate and edit."""
+        if not isinstance(self.model, EditKG) or self.model.knowledge is None:
+            raise InputError(f"{self.settings.model.name} edits no knowledge graph. That is for model=editkg.")
+        edits = self.model.edits()
+        return edits.with_columns(item=self.split.item_ids.gather(edits["item"]))

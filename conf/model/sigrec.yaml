@@ -5,7 +5,7 @@ model:
   dim: 64
   layers: 3
   negative_layers: 2
-  margin: auto # μ; auto follows the share of dislikes, and is the paper's 0.9 where they are few
+  margin: auto # μ; auto is the paper's 0.9, unless dislikes swamp the likes (docs/models.md)
   sign_weight: auto # η
   omega: 1.0 # ω
   mlp_l2: 0.01 # λ′

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import scipy.sparse
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +11,12 @@ from recsys.graph.kernels import KERNELS, sampled_dots
 
 def row_pointers(rows: Tensor, n_rows: int) -> Tensor:
     return nn.functional.pad(torch.bincount(rows, minlength=n_rows).cumsum(0), (1, 0)).int()
+
+
+def expand_ranges(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """Every place in the ranges [start, start + length), after the number of the range that it is in."""
+    owners = torch.repeat_interleave(lengths)
+    return owners, torch.arange(len(owners), device=starts.device) + (starts - lengths.cumsum(0) + lengths)[owners]
 
 
 class SparseMatrix(nn.Module):
@@ -37,6 +44,17 @@ class SparseMatrix(nn.Module):
     def _keep(self, **tensors: Tensor | None) -> None:
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor, persistent=False)
+
+    def stored(self) -> "SparseMatrix":
+        """Save the columns and values with the weights, for a matrix that was drawn at random."""
+        for name in ("columns", "values"):
+            self.register_buffer(name, getattr(self, name))
+        self.register_load_state_dict_post_hook(lambda matrix, _keys: matrix._keep(by_column=None))
+        return self
+
+    def to_scipy(self) -> scipy.sparse.csr_array:
+        arrays = (self.values.cpu().numpy(), self.columns.cpu().numpy(), self.pointers.cpu().numpy())
+        return scipy.sparse.csr_array(arrays, shape=self.shape)
 
     def __matmul__(self, x: Tensor) -> Tensor:
         return _Product.apply(self, None, x)

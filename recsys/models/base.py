@@ -1,7 +1,7 @@
 """The model contract. A model is maths on a SignedGraph: it knows nothing of ids, masks, samplers or devices."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -16,6 +16,12 @@ from recsys.memory import require_memory
 TABLES_IN_TRAINING = 10  # the weights, their gradient, Adam's two moments, the best copy and a step's temporaries
 
 Validate = Callable[[Scorer], float]
+
+
+class SideLoss(NamedTuple):
+    loss: Tensor
+    parameters: list[nn.Parameter]  # the only ones that it moves
+    matched: bool  # whether to remove from its gradient whatever opposes the main one
 
 
 class Recommender(nn.Module):
@@ -78,6 +84,10 @@ class EmbeddingModel(Recommender):
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         """The model's own terms, weighted, as batch means. One without a gradient is logged and not added."""
         return {}
+
+    def side_loss(self) -> SideLoss | None:
+        """A loss apart from the batch, whose gradient is added after that of all the other terms."""
+        return None
 
     def start_epoch(self, epoch: int) -> None:
         """Epochs count from 0. Torch's generator has been seeded for this one."""

@@ -37,7 +37,7 @@ class SiGRec(EmbeddingModel):
         self.layers, self.negative_layers = layers, negative_layers
         self.mlp = nn.Sequential(nn.Linear(dim, dim), nn.ReLU(), nn.Linear(dim, dim)) if negative_encoder else None
         self.omega, self.mlp_l2, self.sign_loss = omega, mlp_l2, sign_loss
-        usual_margin, usual_weight = sign_loss_for(graph.dislike_share)
+        usual_margin, usual_weight = sign_loss_for(graph)
         self.margin = self.chosen.setdefault("margin", usual_margin) if margin == "auto" else margin
         self.sign_weight = self.chosen.setdefault("sign_weight", usual_weight) if sign_weight == "auto" else sign_weight
 
@@ -60,6 +60,12 @@ class SiGRec(EmbeddingModel):
         return terms
 
 
-def sign_loss_for(dislike_share: float) -> tuple[float, float]:
-    """μ and η."""
-    return 0.9, 0.1
+def sign_loss_for(graph: SignedGraph) -> tuple[float, float]:
+    """μ and η, from the training graph.
+
+    BPR raises disliked items too, which helps as long as the items that are met most are also liked most. Where
+    dislikes swamp that, it would learn to recommend them, and the sign loss has to outweigh it.
+    """
+    degrees = torch.stack([graph.item_degrees("likes"), graph.item_degrees()]).double()
+    dislikes_mislead = graph.dislike_share > 0.5 and torch.corrcoef(degrees)[0, 1] < 0.5
+    return (0.5, 30.0) if dislikes_mislead else (0.9, 0.1)

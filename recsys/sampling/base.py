@@ -30,6 +30,7 @@ class Sampler(nn.Module):
     """What must survive a resume belongs in persistent buffers. Draw with torch's global generator, which is seeded."""
 
     needs_dot_product = False
+    by_user = False  # whether a batch must hold all the edges of each of its users
 
     def __init__(self, graph: SignedGraph, negatives: int, weights: Tensor | None = None) -> None:
         super().__init__()
@@ -49,3 +50,8 @@ class AdaptiveSampler(Sampler):
 
     def choose(self, users: Tensor, items: Tensor, model: Snapshot) -> Tensor:
         raise NotImplementedError
+
+
+def best_of_each_group(candidates: Tensor, merits: Tensor, groups: int) -> Tensor:
+    best = merits.unflatten(1, (groups, -1)).argmax(dim=2, keepdim=True)
+    return candidates.unflatten(1, (groups, -1)).gather(2, best).squeeze(2)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
-from recsys.graph.sparse import row_pointers
+from recsys.graph.sparse import expand_ranges, row_pointers
 
 WEIGHT_RESOLUTION = 2**36  # the weights become integers with about this sum, which keeps the arithmetic exact
 
@@ -20,6 +20,7 @@ class UnseenItems(nn.Module):
     marks: Tensor
     skipped: Tensor
     offsets: Tensor
+    keys: Tensor
 
     def __init__(self, graph: SignedGraph, weights: Tensor | None = None) -> None:
         super().__init__()
@@ -37,6 +38,7 @@ class UnseenItems(nn.Module):
         offsets = torch.arange(graph.n_users) * self.total - bounds[:-1]
         marks = users * self.total + (ends - lengths)[items] - skipped[:-1]
         tensors = {"room": self.total - bounds.diff(), "marks": marks, "skipped": skipped, "offsets": offsets}
+        tensors["keys"] = nn.functional.pad(users << 32 | items, (0, 1), value=2**62)
         for name, tensor in {**tensors, "ends": None if weights is None else ends}.items():
             self.register_buffer(name, tensor, persistent=False)
 
@@ -47,3 +49,15 @@ class UnseenItems(nn.Module):
         points += self.skipped.take(torch.searchsorted(self.marks, points, right=True))
         points -= users[:, None] * self.total
         return points if self.ends is None else torch.searchsorted(self.ends, points, right=True)
+
+    def are_seen(self, users: Tensor, lists: Tensor) -> Tensor:
+        """For each item in each user's row of `lists`."""
+        keys = users[:, None] << 32 | lists
+        return self.keys.take(torch.searchsorted(self.keys, keys)) == keys
+
+    def hide_seen(self, users: Tensor, scores: Tensor) -> Tensor:
+        """Set the seen items of a users × items tensor to −∞, in place."""
+        starts, stops = (torch.searchsorted(self.keys, (users + step) << 32) for step in (0, 1))
+        rows, places = expand_ranges(starts, stops - starts)
+        scores[rows, self.keys[places] & 0xFFFFFFFF] = -torch.inf
+        return scores

@@ -25,11 +25,13 @@ def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: 
     root = cast(DictConfig, OmegaConf.load(CONF / "config.yaml"))
     chosen = {key: name for entry in root.pop("defaults") if entry != "_self_" for key, name in entry.items()}
     chosen |= choices
+    fixed = set(choices)
     layers: list[DictConfig] = []
     for group in reversed(GROUPS):  # a later group, such as the model, may choose an earlier one
         found, wishes = _layers(group, chosen[group], config_dirs)
         layers = found + layers
-        chosen |= {other: name for other, name in wishes.items() if other not in choices}
+        chosen |= {other: name for other, name in wishes.items() if other not in fixed}
+        fixed |= set(wishes)
     config = OmegaConf.merge(root, *layers)
     known = flatten(cast(dict, OmegaConf.to_container(config)))
     for key, value in values.items():

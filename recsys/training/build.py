@@ -16,6 +16,7 @@ from recsys.errors import InputError
 from recsys.graph.signed import SignedGraph, training_graph
 from recsys.losses.base import RankingLoss
 from recsys.models.base import EmbeddingModel, Recommender
+from recsys.sampling.base import Sampler
 from recsys.settings.schema import Component, Settings, suggest
 
 Built = TypeVar("Built")
@@ -82,6 +83,15 @@ def construct(kind: type[Built], group: str, component: Component, **offered: An
 
 def build_loss(settings: Settings, graph: SignedGraph) -> RankingLoss:
     return construct(find_class(settings, "loss", RankingLoss), "loss", settings.loss, graph=graph)
+
+
+def build_sampler(settings: Settings, model: EmbeddingModel) -> Sampler:
+    kind = find_class(settings, "sampler", Sampler)
+    offered: dict[str, Any] = {"graph": model.graph, "negatives": settings.sampler.negatives}
+    if "width" in inspect.signature(kind).parameters:  # of the final embeddings
+        with torch.no_grad():
+            offered["width"] = model(torch.arange(1)).shape[1]
+    return construct(kind, "sampler", settings.sampler, **offered)
 
 
 def build_model(settings: Settings, split: Split) -> Recommender:

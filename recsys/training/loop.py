@@ -23,8 +23,11 @@ from recsys.graph.signed import SignedGraph
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
 from recsys.models.popularity import Popularity
 from recsys.settings.schema import Settings
-from recsys.training.build import build_model, choose_device, repeatable, with_choices
+from recsys.training.build import build_loss, build_model, build_sampler, choose_device, repeatable, with_choices
 from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
+from recsys.sampling.irgan import AdversarialSampler
+from recsys.training.game import GameModule
+from recsys.training.objective import Objective
 from recsys.training.outcome import Outcome
 from recsys.training.progress import Progress
 from recsys.training.supervisor import Observer, Supervisor
@@ -36,7 +39,10 @@ def build_module(settings: Settings, split: Split) -> TrainingModule:
         return SolverModule(model, settings)
     if not isinstance(model, EmbeddingModel):
         raise InputError(f"{settings.model.target} must extend EmbeddingModel or SolvedModel, of recsys.models.base.")
-    return GradientModule(model, settings)
+    sampler, loss = build_sampler(settings, model), build_loss(settings, model.graph)
+    if isinstance(sampler, AdversarialSampler):
+        return GameModule(model, sampler, loss, settings)
+    return GradientModule(Objective(model, sampler, loss, settings), settings)
 
 
 class Training:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from recsys.errors import InputError
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel, Validate
 from recsys.settings.schema import OptimSettings, Settings
+from recsys.training.gradient_match import add_matched_gradient
 from recsys.training.objective import Objective, total
 
 
@@ -19,6 +20,7 @@ class TrainingModule(LightningModule):
     model: Recommender
     steps: int
     validate: Validate
+    unvalidated_epochs = 0  # at the start, whose weights are not to be chosen
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,16 +54,13 @@ def build_optimizer(parameters: Iterable[nn.Parameter], settings: OptimSettings)
 class GradientModule(TrainingModule):
     model: EmbeddingModel
 
-    def __init__(self, model: EmbeddingModel, settings: Settings) -> None:
+    def __init__(self, objective: Objective, settings: Settings) -> None:
         super().__init__()
-        self.objective, self.settings = Objective(model, settings), settings
-        self.model, self.steps = model, self.objective.steps
+        self.model, self.objective, self.steps, self.settings = objective.model, objective, objective.steps, settings
 
     def on_fit_start(self) -> None:
         # A sparse gradient for gathered rows spares a zeroed table for each gather. DDP cannot reduce one.
-        self._gather_sparsely(
-            self.device.type == "cpu" and self.trainer.world_size == 1 and self.automatic_optimization
-        )
+        self._gather_sparsely(self.device.type == "cpu" and self.trainer.world_size == 1)
 
     def on_fit_end(self) -> None:
         self._gather_sparsely(False)
@@ -75,6 +74,9 @@ class GradientModule(TrainingModule):
         for table in self._tables:
             if (grad := table.weight.grad) is not None and grad.is_sparse:
                 table.weight.grad = torch.zeros_like(table.weight).index_add_(0, grad._indices()[0], grad._values())
+        if side := self.model.side_loss():
+            add_matched_gradient(*side)
+            self.record({"side_loss": side.loss})
 
     def start_epoch(self, epoch: int) -> None:
         super().start_epoch(epoch)
@@ -83,10 +85,13 @@ class GradientModule(TrainingModule):
     def batches(self) -> Iterable[Tensor]:
         return self.objective.batches()
 
+    def terms(self, edges: Tensor, share: slice) -> dict[str, Tensor]:
+        return self.objective(self.objective.batch(edges, share))
+
     def training_step(self, edges: Tensor, _index: int) -> Tensor:
         rank, ranks = self.global_rank, self.trainer.world_size
         start, stop = len(edges) * rank // ranks, len(edges) * (rank + 1) // ranks
-        terms = self.objective(self.objective.batch(edges, slice(start, max(stop, start + 1))))
+        terms = self.terms(edges, slice(start, max(stop, start + 1)))
         if ranks > 1:  # DDP averages the ranks; this makes it an average over the edges, even of uneven shares
             terms = {name: term * ((stop - start) * ranks / len(edges)) for name, term in terms.items()}
         loss = total(terms)

@@ -8,24 +8,26 @@ from torch import Tensor, nn
 from recsys.errors import InputError
 from recsys.graph.dense import uniform
 from recsys.graph.sparse import take
+from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
 from recsys.memory import require_memory
 from recsys.models.base import EmbeddingModel
 from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
 from recsys.settings.schema import Settings
-from recsys.training.build import build_loss, construct, find_class
 
 
 class Objective(nn.Module):
     trainable: Tensor
 
-    def __init__(self, model: EmbeddingModel, settings: Settings) -> None:
+    def __init__(self, model: EmbeddingModel, sampler: Sampler, loss: RankingLoss, settings: Settings) -> None:
         super().__init__()
         graph = model.graph
-        self.model, self.l2, self.positives = model, settings.optim.l2, settings.sampler.positives
-        self.loss = build_loss(settings, graph)
-        kind = find_class(settings, "sampler", Sampler)
-        self.sampler = construct(kind, "sampler", settings.sampler, graph=graph, negatives=settings.sampler.negatives)
+        self.model, self.sampler, self.loss = model, sampler, loss
+        self.l2, self.positives, self.by_user = (
+            settings.optim.l2,
+            settings.sampler.positives,
+            loss.by_user or sampler.by_user,
+        )
         self._refuse_meaningless(settings)
         # A user who has seen everything has no negative to learn from.
         usable = self.sampler.unseen.room[graph.users] > 0 if self.loss.uses_sampler else torch.ones_like(graph.liked)
@@ -35,7 +37,7 @@ class Objective(nn.Module):
         size = settings.optim.batch_size
         self.batch_size = len(self.trainable) if size == "all" else min(size, len(self.trainable))
         self.steps = math.ceil(len(self.trainable) / self.batch_size)
-        if self.loss.by_user:
+        if self.by_user:
             self.steps = min(self.steps, len(graph.users.unique_consecutive()))
         shared = self.loss.shared_negatives
         cells = (2 + self.sampler.negatives) * model.table.embedding_dim + (0 if shared == "all" else shared)
@@ -51,8 +53,10 @@ class Objective(nn.Module):
             self.loss.shared_negatives = 0  # its own scores, over the sampler's negatives alone
         if not self.loss.uses_sampler and any(map(settings.was_given, ("sampler", "sampler.negatives"))):
             raise InputError(f"loss={loss} counts every item and draws no negatives. Leave the sampler out.")
-        if self.loss.by_user and self.positives == "users":
-            raise InputError(f"loss={loss} takes all the edges of a user together. Leave sampler.positives out.")
+        if self.by_user and self.positives == "users":
+            raise InputError(
+                f"loss={loss} with sampler={sampler} takes all the edges of a user together. Leave sampler.positives out."
+            )
 
     def start_epoch(self, epoch: int) -> None:
         self.model.start_epoch(epoch)
@@ -61,10 +65,10 @@ class Objective(nn.Module):
     def batches(self) -> tuple[Tensor, ...]:
         """One epoch, as tensors of places among the graph's edges."""
         edges = self.trainable
-        if not self.loss.by_user and self.positives == "edges":
+        if not self.by_user and self.positives == "edges":
             return edges[torch.randperm(len(edges)).to(edges.device)].split(self.batch_size)
         _, owners, degrees = self.model.graph.users[edges].unique_consecutive(return_inverse=True, return_counts=True)
-        if self.loss.by_user:
+        if self.by_user:
             step = (torch.randperm(len(degrees)) % self.steps).to(edges.device)[owners]
             return edges[step.argsort(stable=True)].split(torch.bincount(step).tolist())
         users = torch.randint(len(degrees), (len(edges),)).to(edges.device)
@@ -77,18 +81,22 @@ class Objective(nn.Module):
         users, items = z.detach().tensor_split([self.model.graph.n_users])
         return Snapshot(users, items, None if self.model.dot_product else self.model.score)
 
-    def batch(self, edges: Tensor, share: slice = slice(None)) -> Batch:
-        """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part."""
+    def batch(
+        self, edges: Tensor, share: slice = slice(None), z: Tensor | None = None, negatives: Tensor | None = None
+    ) -> Batch:
+        """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part.
+
+        A caller that has all the embeddings already, or the negatives, may give them.
+        """
         graph = self.model.graph
         users, items = graph.users.index_select(0, edges), graph.items.index_select(0, edges)
-        z = None
         if not self.loss.uses_sampler:
             negatives = items.new_empty(len(edges), 0)
-        elif isinstance(self.sampler, AdaptiveSampler):
-            z = self.model()
+        elif negatives is None and isinstance(self.sampler, AdaptiveSampler):
+            z = self.model() if z is None else z
             with torch.no_grad():
                 negatives = self.sampler.choose(users, items, self.snapshot(z))
-        else:
+        elif negatives is None:
             negatives = self.sampler.draw(users, items)
         count = self.loss.shared_negatives
         shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))

@@ -58,7 +58,7 @@ class Supervisor(Callback):
         if not progress.refitting:
             record = {"epoch": progress.epoch, "seconds/train_epoch": time.perf_counter() - self.started}
             record |= {f"train/{name}": mean for name, mean in means.items()}
-            if progress.done or progress.epoch % rules.every == 0:
+            if progress.done or (progress.epoch % rules.every == 0 and progress.epoch > self.module.unvalidated_epochs):
                 record |= self._validate()
                 progress.done |= progress.misses >= rules.patience
             progress.history.append(record)

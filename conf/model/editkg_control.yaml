@@ -1,0 +1,8 @@
+# @package _global_
+# EditKG's loss, width and collaborative layers, with no knowledge graph.
+defaults:
+  - editkg
+  - _self_
+model:
+  name: editkg_control
+  use_knowledge: false

@@ -1,0 +1,15 @@
+# @package _global_
+model:
+  name: wmf
+  _target_: recsys.models.wmf.WMF
+  dim: 64
+  missing_weight: 0.05 # c, where an observed pair weighs 1
+  ridge: 3.0
+  solver_steps: 3
+trainer:
+  max_epochs: 30
+eval:
+  patience: 3
+search:
+  model.missing_weight: {low: 0.001, high: 1.0, log: true}
+  model.ridge: {low: 0.1, high: 100, log: true}

@@ -1,0 +1,17 @@
+# @package _global_
+model:
+  name: xsimgcl
+  _target_: recsys.models.xsimgcl.XSimGCL
+  dim: 64
+  layers: 3
+  noise: 0.1 # ε
+  contrast_layer: 1
+  contrast_weight: 0.05
+  temperature: 0.2
+optim:
+  lr: 0.003
+search:
+  optim.l2: {low: 0.00003, high: 0.01, log: true}
+  model.noise: [0.05, 0.1, 0.2]
+  model.contrast_weight: {low: 0.005, high: 0.5, log: true}
+  model.temperature: {low: 0.1, high: 0.6, log: true}

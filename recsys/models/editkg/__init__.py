@@ -1,0 +1,3 @@
+from recsys.models.editkg.model import EditKG
+
+__all__ = ["EditKG"]

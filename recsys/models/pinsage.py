@@ -1,0 +1,36 @@
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import take
+from recsys.graph.walks import important_neighbours
+from recsys.models.base import EmbeddingModel
+
+
+class PinSAGE(EmbeddingModel):
+    """PinSAGE (Ying et al., 2018) on id embeddings, for users and items alike. a_vx are the shares of v's walks.
+
+    m_v = Σ_x a_vx ReLU(A h_x + b)      h_v ← unit(ReLU(W [h_v ; m_v] + b′))      z_v = W₂ ReLU(W₁ h_v + b″)
+    """
+
+    def __init__(self, graph: SignedGraph, dim: int, layers: int, neighbours: int, walks: int, hops: int) -> None:
+        super().__init__(graph, dim, activations=8 * layers)
+        self.importance = important_neighbours(graph.adjacency(), neighbours, walks, hops)
+        self.messages = nn.ModuleList(nn.Linear(dim, dim) for _ in range(layers))
+        self.updates = nn.ModuleList(nn.Linear(2 * dim, dim) for _ in range(layers))
+        self.output = nn.Sequential(nn.Linear(dim, dim), nn.ReLU(), nn.Linear(dim, dim, bias=False))
+        for name, weight in self.named_parameters():
+            if name.endswith("bias"):  # they would swamp the small embeddings, and make all nodes alike at the start
+                nn.init.zeros_(weight)
+            elif name != "table.weight":
+                nn.init.orthogonal_(weight, gain=2**0.5)
+
+    def encode(self, nodes: Tensor) -> Tensor:
+        h: Tensor = self.table.weight
+        for layer, (message, update) in enumerate(zip(self.messages, self.updates, strict=True), start=1):
+            pooled = self.importance @ message(h).relu_()
+            if layer == len(self.messages):  # no later layer needs the other rows
+                h, pooled = take(h, nodes), take(pooled, nodes)
+            h = F.normalize(update(torch.cat([h, pooled], dim=1)).relu_())
+        return self.output(take(h, nodes))

@@ -1,0 +1,82 @@
+import torch
+from torch import Tensor
+
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.dense import inner_products
+from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import SparseMatrix
+from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
+from recsys.memory import require_memory
+from recsys.models.base import SolvedModel, Validate
+
+
+class AlternatingFactorisation(SolvedModel):
+    """Minimises Σ_observed (1 − s_ui)² + Σ_unobserved c_i s_ui² + λ(‖P‖² + ‖Q‖²), for P and Q in turn.
+
+    With the other side Y fixed, each row x solves (r G + Σ_observed (1 − c_i) y yᵀ + λI) x = Σ_observed y.
+    For a user r = 1 and G = Qᵀ diag(c) Q; for an item r = c_i and G = PᵀP.
+    """
+
+    users: Tensor
+    items: Tensor
+    weights: Tensor
+
+    def __init__(self, graph: SignedGraph, dim: int, missing_weight: float, power: float, ridge: float) -> None:
+        super().__init__(graph)
+        require_memory(32 * graph.n_nodes * dim, f"Solving for embeddings of width {dim}", "Lower model.dim.")
+        ratings, self.ridge = graph.ratings(), ridge
+        self.by_user, self.by_item = graph.matrix(ratings), graph.matrix(ratings.T)
+        self.register_buffer("weights", missing_weights(graph, missing_weight, power), persistent=False)
+        self.register_buffer("users", 0.01 * torch.randn(graph.n_users, dim))
+        self.register_buffer("items", 0.01 * torch.randn(graph.n_items, dim))
+
+    def improve(self, x: Tensor, y: Tensor, edges: SparseMatrix, extra: Tensor, gram: Tensor, scale: Tensor) -> None:
+        """Move x towards the solution, in place. `extra` is 1 − c_i for each edge, and `scale` is r."""
+        raise NotImplementedError
+
+    def solve(self, validate: Validate) -> dict[str, float]:
+        users, items, weights = self.users, self.items, self.weights
+        of_edges = weights.index_select(0, self.by_user.columns)
+        self.improve(
+            users, items, self.by_user, 1 - of_edges, items.T @ (weights[:, None] * items), weights.new_ones(1)
+        )
+        self.improve(
+            items, users, self.by_item, 1 - weights.index_select(0, self.by_item.rows), users.T @ users, weights
+        )
+        loss = observed_terms(self.by_user.dots(users, items), of_edges).sum() + all_pairs_term(users, items, weights)
+        return {"loss": float(loss + self.ridge * (users.square().sum() + items.square().sum())) / len(self.graph)}
+
+    def forward(self) -> Tensor:
+        return torch.cat([self.users, self.items])
+
+    def scorer(self) -> Scorer:
+        return lambda users: inner_products(self.users.index_select(0, users), self.items)
+
+
+class WMF(AlternatingFactorisation):
+    """Weighted matrix factorisation (Hu et al., 2008): one weight for all unobserved pairs.
+
+    A few steps of conjugate gradient, on all rows at once, start from the last solution and never raise the loss.
+    """
+
+    def __init__(self, graph: SignedGraph, dim: int, missing_weight: float, ridge: float, solver_steps: int) -> None:
+        super().__init__(graph, dim, missing_weight, 0, ridge)
+        self.solver_steps = solver_steps
+
+    def improve(self, x: Tensor, y: Tensor, edges: SparseMatrix, extra: Tensor, gram: Tensor, scale: Tensor) -> None:
+        common = scale[0] * gram + self.ridge * torch.eye(len(gram), device=gram.device)  # r is the same for all rows
+
+        def dot(left: Tensor, right: Tensor) -> Tensor:
+            return torch.linalg.vecdot(left, right)[:, None]
+
+        residual = edges.multiply(y, 1 - extra * edges.dots(x, y)).addmm_(x, common, alpha=-1)
+        direction, size = residual.clone(), dot(residual, residual)
+        for step in range(1, self.solver_steps + 1):
+            product = edges.multiply(y, extra * edges.dots(direction, y)).addmm_(direction, common)
+            length = size / dot(direction, product).clamp(min=1e-30)
+            x.addcmul_(direction, length)
+            if step < self.solver_steps:
+                residual.addcmul_(product, length, value=-1)
+                last, size = size, dot(residual, residual)
+                torch.addcmul(residual, direction, size / last.clamp(min=1e-30), out=direction)
+        x.masked_fill_(edges.pointers.diff()[:, None] == 0, 0)  # their solution; left to decay, they slow every product

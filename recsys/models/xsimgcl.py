@@ -1,0 +1,59 @@
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from recsys.errors import InputError
+from recsys.graph.dense import random_bits
+from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import take
+from recsys.losses.batch import Batch
+from recsys.losses.contrastive import info_nce
+from recsys.models.base import EmbeddingModel
+
+
+class XSimGCL(EmbeddingModel):
+    """XSimGCL (Yu et al., 2023): one noisy pass serves both the ranking and the contrast.
+
+    X_l = S X_{l−1} + ε · sign(X_l) ⊙ unit(r),  r ~ U(0, 1)ᵈ, in training only      Z = mean(X₁ … X_L)
+    loss = BPR + λ₁ · InfoNCE(Z, X_l*), among the batch's distinct users and among its distinct items
+    """
+
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: int,
+        layers: int,
+        noise: float,
+        contrast_layer: int,
+        contrast_weight: float,
+        temperature: float,
+    ) -> None:
+        super().__init__(graph, dim, activations=4)
+        if layers and contrast_layer > layers:
+            raise InputError(f"model.contrast_layer={contrast_layer} must not exceed model.layers={layers}.")
+        nn.init.xavier_uniform_(self.table.weight)
+        self.adjacency, self.layers, self.noise = graph.adjacency(), layers, noise
+        self.contrast_layer, self.contrast_weight, self.temperature = contrast_layer, contrast_weight, temperature
+
+    def encode(self, nodes: Tensor) -> Tensor:
+        x: Tensor = self.table.weight
+        outputs = [] if self.layers else [take(x, nodes)]
+        for layer in range(1, self.layers + 1):
+            x = self.adjacency @ x
+            if layer == self.layers:  # no later layer needs the other rows
+                x = take(x, nodes)
+            if self.training and self.noise:
+                direction = F.normalize(random_bits(x).to(x.dtype).add_(2**15 + 0.5))
+                x = torch.addcmul(x, x.detach().sign(), direction, value=self.noise)
+            outputs.append(take(x, nodes))
+        self._view = outputs[min(self.contrast_layer, len(outputs)) - 1]
+        return torch.stack(outputs).mean(dim=0)
+
+    def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
+        view, contrast = take(self._view, batch.nodes), batch.z.new_zeros(())
+        for column in batch.whole[:, :2].T:
+            rows = column.unique()
+            matches, weights = torch.arange(len(rows), device=rows.device), view.new_full((len(rows),), 1 / len(rows))
+            pair = batch.z.index_select(0, rows), view.index_select(0, rows)
+            contrast = contrast + info_nce(*pair, matches, weights, self.temperature)
+        return {"contrast": self.contrast_weight * contrast}
