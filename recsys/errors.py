@@ -3,7 +3,7 @@ class InputError(ValueError):
 
 
 class Interrupted(BaseException):
-    """Ctrl-C or SIGTERM. It is no KeyboardInterrupt or SystemExit, which Lightning would turn into an exit of its own."""
+    """Ctrl-C or SIGTERM. It is no KeyboardInterrupt or SystemExit, which Lightning turns into its own exit."""
 
     def __init__(self, signal_number: int) -> None:
         super().__init__(signal_number)

@@ -29,8 +29,17 @@ def _console() -> Console:
     return console if console.is_terminal else Console(markup=False, highlight=False, emoji=False, width=200)
 
 
+def width() -> int:
+    return _console().width
+
+
+def printable(text: str) -> str:
+    """An id with an escape character in it is not to command the terminal."""
+    return text.translate(_CONTROL)
+
+
 def say(text: str = "", style: str | None = None) -> None:
-    _console().print(text.translate(_CONTROL), style=style, soft_wrap=True)
+    _console().print(printable(text), style=style, soft_wrap=True)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: int = 1) -> None:
@@ -38,7 +47,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], left
     for place, name in enumerate(header):
         table.add_column(name, justify="left" if place < left else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(cell.translate(_CONTROL) if isinstance(cell, str) else cell for cell in row))
+        table.add_row(*(printable(cell) if isinstance(cell, str) else cell for cell in row))
     _console().print("", table, "", sep="\n")
 
 
@@ -56,17 +65,9 @@ def show_data(split: Split, with_published: bool = False) -> None:
     say(f"Split: {split.method}: {sizes} (hash {split.split_hash}).", "dim")
 
 
-def protocol_in_words(settings: Settings) -> str:
-    rules = settings.eval
-    hidden = "training items of both signs" if rules.mask_dislikes else "training likes"
-    if settings.refit:
-        return f"full ranking; {hidden} hidden; refitted on train plus validation"
-    return f"full ranking; {hidden} hidden; validation items {'hidden' if rules.mask_valid else 'left in'} at test"
-
-
 def show_plan(settings: Settings, tuned: dict[str, Any] | None) -> None:
     is_published = settings.dataset.keep_overlap and not settings.was_given("eval.mask_valid")
-    say(f"Protocol: {protocol_in_words(settings)}{', as published for this split' if is_published else ''}.", "dim")
+    say(f"Protocol: {settings.protocol_in_words()}{', as published for this split' if is_published else ''}.", "dim")
     if tuned:
         values = " ".join(f"{key}={value}" for key, value in tuned["settings"].items())
         say(f"Tuned on this split's validation part ({tuned['file']}): {values}. tuned=false gives the defaults.")
@@ -117,10 +118,8 @@ def show_result(folder: RunFolder) -> None:
     show_table(header, rows)
     select, counts, seconds = settings.eval.select, metrics["counts"], metrics["seconds"]
     if test[select] < metrics["popularity"][select]:
-        say(
-            f"Warning: {name} is below popularity on {select}: {test[select]:.4f} against {metrics['popularity'][select]:.4f}.",
-            "bold yellow",
-        )
+        both = f"{test[select]:.4f} against {metrics['popularity'][select]:.4f}"
+        say(f"Warning: {name} is below popularity on {select}: {both}.", "bold yellow")
     if metrics["best_epoch"] == settings.trainer.max_epochs > 1:
         say("The last epoch was the best, so a higher trainer.max_epochs may do better.", "yellow")
     say(
@@ -129,7 +128,8 @@ def show_result(folder: RunFolder) -> None:
     )
     say(
         f"{counts['users']:,} users scored; {counts['users_left_out']:,} left out for having no test like. "
-        f"{counts['likes_of_items_without_training_edge']:,} of their {counts['likes']:,} likes are of items with no training edge.",
+        f"{counts['likes_of_items_without_training_edge']:,} of their {counts['likes']:,} likes are of items "
+        "with no training edge.",
         "dim",
     )
     say(f"Run: {folder.path}")

@@ -14,8 +14,12 @@ SUFFIXES = (".csv", ".parquet", ".jsonl")
 NEUTRALISED = "{count:,} cell(s) that a spreadsheet would run as a formula got a leading '. Parquet keeps them exact."
 
 
-def is_formula(cells: pl.Expr) -> pl.Expr:
-    return cells.str.contains(r"^(\s*[-=+@]|[\t\r])") & ~cells.str.contains(r"^-?\d+(\.\d+)?$")
+def neutralised(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """With a ' before each text that a spreadsheet would run as a formula, and how many there were."""
+    text = pl.col(pl.String)
+    is_formula = text.str.contains(r"^(\s*[-=+@]|[\t\r])") & ~text.str.contains(r"^-\d+(\.\d+)?$")
+    safe = table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
+    return safe, sum(int(column.sum()) for column in table.select(is_formula))
 
 
 def require_table_suffix(path: Path) -> None:
@@ -26,7 +30,7 @@ def require_table_suffix(path: Path) -> None:
 def write_table(chunks: Iterable[pl.DataFrame], path: Path) -> int:
     """Write in the format that the suffix names. Returns the number of CSV cells that had to be neutralised."""
     require_table_suffix(path)
-    chunks, neutralised = iter(chunks), 0
+    chunks, changed = iter(chunks), 0
     first = next(chunks)
     with atomic(path) as draft, draft.open("wb") as file:
         if path.suffix.lower() == ".parquet":
@@ -40,11 +44,10 @@ def write_table(chunks: Iterable[pl.DataFrame], path: Path) -> int:
             if path.suffix.lower() == ".jsonl":
                 chunk.write_ndjson(file)
                 continue
-            text = pl.col(pl.String)
-            neutralised += sum(column.sum() for column in chunk.select(is_formula(text)))
-            safe = chunk.with_columns(pl.when(is_formula(text)).then("'" + text).otherwise(text).name.keep())
+            safe, count = neutralised(chunk)
+            changed += count
             safe.write_csv(file, include_header=chunk is first)
-    return neutralised
+    return changed
 
 
 def export_split(split: Split, folder: Path, kind: str) -> int:

@@ -50,7 +50,7 @@ def _read_older_zhihu(path: Path) -> Rows:
     short = users.filter(pl.col("entry").list.len().ne_missing(pl.col("count")) | pl.col("count").is_null())
     if len(short) or users.is_empty():
         raise InputError(
-            f"{path}, line {short['line'].first() or 1} does not hold the impressions that it announces. "
+            f"{path}, line {short['line'][0] if len(short) else 1} does not hold the impressions that it announces. "
             "Is the file truncated? Copy it again."
         )
     entry = pl.col("entry").str.split("|").list

@@ -136,12 +136,10 @@ class Split:
         def read(name: str) -> pl.DataFrame:
             return pl.read_parquet(folder / f"{name}.parquet", glob=False)
 
-        return cls(
-            **read_json(folder / "about.json"),
-            **{part: Edges(*(column.to_numpy(writable=True) for column in read(part))) for part in PARTS},
-            **{name: read(name)["id"] for name in _ID_LISTS},
-            knowledge=read("knowledge") if (folder / "knowledge.parquet").exists() else None,
-        )
+        fields = read_json(folder / "about.json")
+        fields |= {part: Edges(*(column.to_numpy(writable=True) for column in read(part))) for part in PARTS}
+        fields |= {name: read(name)["id"] for name in _ID_LISTS}
+        return cls(**fields, knowledge=read("knowledge") if (folder / "knowledge.parquet").exists() else None)
 
 
 _ID_LISTS = ("user_ids", "item_ids", "filtered_users")

@@ -21,7 +21,7 @@ def per_user_metrics(
     discounts = 1 / np.log2(np.arange(max(cutoffs)) + 2)
     ideal = discounts.cumsum()
     first_hit = hits.argmax(axis=1) + 1
-    metrics = {}
+    metrics: dict[str, np.ndarray] = {}
     for k in cutoffs:
         top = hits[:, :k]
         found = top.sum(axis=1)

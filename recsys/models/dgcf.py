@@ -14,7 +14,8 @@ class DGCF(EmbeddingModel):
 
     Each layer repeats, `iterations` times, with gradients through all of it:
 
-        w = softmax_k(g)      y_a = Σ_b w_ab x_b / √(δ_a δ_b), with δ_a = Σ_b w_ab      g_ab += ⟨unit(y_a), tanh(unit(x_b))⟩
+        w = softmax_k(g)      y_a = Σ_b w_ab x_b / √(δ_a δ_b), with δ_a = Σ_b w_ab
+        g_ab += ⟨unit(y_a), tanh(unit(x_b))⟩
     """
 
     def __init__(

@@ -50,7 +50,7 @@ class SiGRec(EmbeddingModel):
         return torch.cat([take(positive, nodes), negative], dim=1)
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
-        terms = {}
+        terms: dict[str, Tensor] = {}
         if self.sign_loss:
             loss, active = sign_cosine(batch.users, batch.items, batch.liked, self.margin, self.omega)
             terms |= {"sign": self.sign_weight * loss, "dislikes_past_margin": active}

@@ -189,8 +189,9 @@ def _space(settings: Settings) -> dict[str, BaseDistribution]:
         for value in (choice.low, choice.high) if isinstance(choice, Range) else choice:
             settings.changed({key: value})
         try:
-            is_range = isinstance(choice, Range)
-            space[key] = FloatDistribution(**dict(choice)) if is_range else CategoricalDistribution(list(choice))
+            space[key] = (
+                FloatDistribution(**dict(choice)) if isinstance(choice, Range) else CategoricalDistribution(choice)
+            )
         except ValueError as error:
             raise InputError(f"The search space of {key} is wrong: {error}") from None
     if not space:

@@ -306,6 +306,14 @@ class Settings(Section):
         # A change to the formula of a metric must raise its version here.
         return hash_json({"metrics": 1, "refit": self.refit, **self.eval.model_dump(include=MASKS)})
 
+    def protocol_in_words(self) -> str:
+        hidden = "training items of both signs" if self.eval.mask_dislikes else "training likes"
+        if self.refit:
+            return f"full ranking; {hidden} hidden; refitted on train plus validation"
+        return (
+            f"full ranking; {hidden} hidden; validation items {'hidden' if self.eval.mask_valid else 'left in'} at test"
+        )
+
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A checked copy, with the given dotted keys replaced."""
         content = self.model_dump()

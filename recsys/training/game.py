@@ -18,7 +18,7 @@ from recsys.training.objective import Objective
 
 
 def expected_reward(logits: Tensor, judged: Tensor) -> Tensor:
-    """The mean over users of Σ_j π(j) (2σ(f_j) − 1). Its gradient is what the authors' REINFORCE estimates by samples."""
+    """The mean over users of Σ_j π(j) (2σ(f_j) − 1). The authors' REINFORCE estimates its gradient by samples."""
     return (logits.softmax(dim=1) * (2 * torch.sigmoid(judged) - 1)).sum(dim=1).mean()
 
 

@@ -22,11 +22,11 @@ from recsys.evaluation.evaluator import Evaluator, require_held_out_likes
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
 from recsys.models.popularity import Popularity
+from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.schema import Settings
 from recsys.training.build import build_loss, build_model, build_sampler, choose_device, repeatable, with_choices
-from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
-from recsys.sampling.irgan import AdversarialSampler
 from recsys.training.game import GameModule
+from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
 from recsys.training.objective import Objective
 from recsys.training.outcome import Outcome
 from recsys.training.progress import Progress

@@ -55,7 +55,7 @@ class Objective(nn.Module):
             raise InputError(f"loss={loss} counts every item and draws no negatives. Leave the sampler out.")
         if self.by_user and self.positives == "users":
             raise InputError(
-                f"loss={loss} with sampler={sampler} takes all the edges of a user together. Leave sampler.positives out."
+                f"loss={loss} with sampler={sampler} takes a user's edges together. Leave sampler.positives out."
             )
 
     def start_epoch(self, epoch: int) -> None:

@@ -11,7 +11,7 @@ LEARNING_RATE = 0.003
 
 
 class Completion(nn.Module):
-    """How plausible a triple is: k(h, r, t) = σ(MLP(unit(v_h ‖ v_r ⊙ v_t))). It is trained apart from the recommender."""
+    """How plausible a triple is: k(h, r, t) = σ(MLP(unit(v_h ‖ v_r ⊙ v_t))). It is trained on its own."""
 
     def __init__(self, knowledge: Knowledge, dim: int, hidden: list[int]) -> None:
         super().__init__()

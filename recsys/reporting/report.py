@@ -1,0 +1,103 @@
+"""A whole report: its sections, and its folder of files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from recsys.errors import InputError
+from recsys.files import atomic, read_json, write_json
+from recsys.reporting.document import Cell, Plot, Section, Table
+from recsys.reporting.results import Comparison, collect, compare
+from recsys.reporting.tables import comparison_tables, require_model
+from recsys.runs.folder import slug
+
+QUICK_ANALYSIS_CELLS = 4e8  # users × items, summed over the rows
+OWN_FILES = ".report.json"
+
+
+def build(
+    paths: Sequence[Path], with_plots: bool, model: str | None = None, test: str = "users", analyses: bool | None = None
+) -> list[Section]:
+    """`analyses=None` makes them only where they take a few seconds."""
+    runs, left_out = collect(paths)
+    if not runs:
+        reasons = "".join(f"\n  {path}: {reason}" for path, reason in left_out[:10])
+        raise InputError(f"There is no finished run to report on.{reasons}")
+    comparisons = compare(runs)
+    require_model(comparisons, model)
+    is_quick = sum(map(_cells, comparisons)) <= QUICK_ANALYSIS_CELLS
+    sections = []
+    for comparison in comparisons:
+        tables = comparison_tables(comparison, model, test)
+        if analyses is None and not is_quick:
+            hint = "The ranks of likes and dislikes, and recall by group, take longer at this size: add --analyses."
+            tables[0] = replace(tables[0], hint=hint)
+        sections.append(_section(comparison, tables, with_plots, is_quick if analyses is None else analyses))
+    if left_out:
+        rows = [[Cell(str(path)), Cell(reason)] for path, reason in left_out]
+        sections.append(Section("runs", [Table("left-out", "Left out", ["Run", "Why"], rows, text_columns=2)], []))
+    return sections
+
+
+def _cells(comparison: Comparison) -> int:
+    dataset = comparison.example.manifest["dataset"]
+    return len(comparison.rows) * dataset["users"] * dataset["items"]
+
+
+def _section(comparison: Comparison, tables: list[Table], with_plots: bool, with_study: bool) -> Section:
+    # Matplotlib and torch take seconds to import, and a report in the terminal may need neither.
+    plots: list[Plot] = []
+    if with_plots:
+        from recsys.reporting.drawing import plot_style
+        from recsys.reporting.plots import comparison_plots
+
+        with plot_style():
+            plots += comparison_plots(comparison)
+    if with_study:
+        from recsys.reporting.drawing import plot_style
+        from recsys.reporting.study import study
+
+        with plot_style():
+            more_tables, more_plots = study(comparison, with_plots)
+        tables, plots = tables + more_tables, plots + more_plots
+    return Section(comparison.name, tables, plots)
+
+
+def write(sections: list[Section], folder: Path) -> None:
+    """An earlier report in the folder is replaced. No other file is touched."""
+    from recsys.reporting import formats
+
+    files: dict[str, bytes] = {}
+
+    def unused_stem(kind: str, section: Section, name: str) -> str:
+        stem = f"{kind}/{slug(section.name).strip('_.')}-{slug(name).strip('_')}"
+        while any(taken.lower().rpartition(".")[0] == stem.lower() for taken in files):
+            stem += "_"
+        return stem
+
+    pages = []
+    for section in sections:
+        for table in section.tables:
+            stem = unused_stem("tables", section, table.name)
+            files |= {f"{stem}.csv": formats.csv(table).encode(), f"{stem}.tex": formats.latex(table).encode()}
+            pages.append(formats.markdown(table))
+        for plot in section.plots:
+            stem = unused_stem("plots", section, plot.name)
+            files |= {f"{stem}.png": plot.png, f"{stem}.pdf": plot.pdf}
+            pages.append(f"![{formats.markdown_text(plot.title)}]({stem}.png)\n")
+    files["report.md"] = "\n".join(["# Results\n", *pages]).encode()
+    files["report.tex"] = formats.latex_document([table for section in sections for table in section.tables]).encode()
+    files["report.html"] = formats.html(sections).encode()
+
+    index = folder / OWN_FILES
+    earlier = set(read_json(index)) if index.exists() else set()
+    if foreign := [name for name in files if name not in earlier and (folder / name).exists()]:
+        raise InputError(f"{folder / foreign[0]} is not from an earlier report, so it is kept. Choose another --out.")
+    write_json(index, sorted(earlier | set(files)))
+    for name, content in files.items():
+        with atomic(folder / name) as draft:
+            draft.write_bytes(content)
+    for path in folder.glob("*/*"):
+        if path.relative_to(folder).as_posix() in earlier - set(files):
+            path.unlink()
+    write_json(index, sorted(files))

@@ -1,0 +1,204 @@
+"""Runs → comparisons. Seeds make a setting, a model's settings make a row, and rows on one ground truth compare."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from recsys.errors import InputError
+from recsys.files import hash_json, read_json
+from recsys.runs.folder import FINISHED, RunFolder, find_runs
+from recsys.runs.sweeps import INDEX
+from recsys.settings.schema import Settings
+
+HEADLINE_METRICS = ("precision", "recall", "ndcg")
+GRAPH_NAMES = {
+    "likes": "G(0)",
+    "dislikes": "G(−1)",
+    "all": "G(1)",
+    "all_plus_noise": "G(2)",
+    "likes_plus_noise": "G(0) + noise",
+}
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    settings: Settings
+    manifest: dict[str, Any]
+    metrics: dict[str, Any]
+
+    @cached_property
+    def recipe(self) -> dict[str, Any]:
+        return self.settings.recipe()
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The runs of one recipe, a seed each."""
+
+    runs: list[Run]
+
+    def values(self, part: str, metric: str) -> np.ndarray:
+        """One for each seed, or none unless every seed has it."""
+        found = [run.metrics[part].get(metric) for run in self.runs]
+        return np.array([] if None in found else found)
+
+    def mean(self, part: str, metric: str) -> float:
+        values = self.values(part, metric)
+        return float(values.mean()) if len(values) else float("nan")
+
+    def spread(self, part: str, metric: str) -> float | None:
+        values = self.values(part, metric)
+        return float(values.std(ddof=1)) if len(values) > 1 else None
+
+    def value_of(self, key: str) -> Any:
+        """What a setting came to, where it was left to the model or to the data."""
+        run = self.runs[0]
+        value = run.recipe.get(key)
+        if value == "auto":
+            return run.metrics["chosen"].get(key.removeprefix("model."), value)
+        return run.settings.dataset.threshold if key == "graph.threshold" and value is None else value
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    settings: list[Setting]  # in the order of validation, the chosen one first
+
+    @property
+    def chosen(self) -> Setting:
+        return self.settings[0]
+
+    @property
+    def example(self) -> Run:
+        return self.chosen.runs[0]
+
+    @property
+    def budget(self) -> int:
+        """How many settings were tried, a search's trials among them."""
+        tunings = [setting.runs[0].manifest.get("tuned") for setting in self.settings]
+        searches = {tuned["file"]: tuned["trials"] for tuned in tunings if tuned}
+        return len(self.settings) + sum(trials - 1 for trials in searches.values())
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """The keys whose values differ between its settings."""
+        keys = dict.fromkeys(key for setting in self.settings for key in setting.runs[0].recipe)
+        return [key for key in keys if len({str(setting.runs[0].recipe.get(key)) for setting in self.settings}) > 1]
+
+    @cached_property
+    def per_user(self) -> dict[str, np.ndarray]:
+        """Each user's headline metrics, averaged over the seeds. One split lists its users in one order."""
+        runs = self.chosen.runs
+        names = [name for name in runs[0].metrics["test"] if name.startswith(HEADLINE_METRICS)]
+        names = [name for name in names if len(self.chosen.values("test", name))]
+        total: Any = sum(run.folder.per_user(names).to_numpy() for run in runs)
+        return dict(zip(names, total.T / len(runs), strict=True))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    rows: list[Row]
+
+    @property
+    def example(self) -> Run:
+        return self.rows[0].example
+
+    @property
+    def select(self) -> str:
+        return self.example.settings.eval.select
+
+    @property
+    def cutoff(self) -> int:
+        return int(self.select.partition("@")[2])
+
+    @property
+    def metrics(self) -> list[str]:
+        cutoffs = sorted({k for row in self.rows for k in row.example.settings.eval.cutoffs})
+        return [f"{metric}@{k}" for k in cutoffs for metric in HEADLINE_METRICS]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for row in self.rows for setting in row.settings for run in setting.runs]
+
+
+def collect(paths: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
+    """The finished runs under these folders, and the others with the reason why each is left out."""
+    runs, left_out = [], []
+    folders: dict[Path, RunFolder] = {}
+    for path in paths:
+        found = find_runs(path)
+        for index in path.rglob(INDEX):  # a job that was refused, or never reached, has no folder
+            jobs = read_json(index)["jobs"].values()
+            left_out += [(index.parent / job, "never started") for job in jobs if not (index.parent / job).exists()]
+        if not found and not (path / INDEX).exists():
+            left_out.append((path, "holds no run"))
+        folders |= {folder.path.resolve(): folder for folder in found}
+    for folder in folders.values():
+        try:
+            manifest = folder.manifest()
+            if manifest["status"] == FINISHED:
+                runs.append(Run(folder, folder.settings(), manifest, folder.metrics()))
+            else:
+                reason = "unfinished" if manifest["status"] == "running" else manifest["status"]
+                left_out.append((folder.path, f"{reason}: {manifest['error']}" if manifest.get("error") else reason))
+        except InputError as error:
+            left_out.append((folder.path, str(error)))
+
+    kept = []
+    for repeats in grouped(runs, lambda run: (_ground_truth(run), _recipe_key(run), run.settings.seed)).values():
+        *older, newest = sorted(repeats, key=lambda run: run.manifest["created"])
+        kept.append(newest)  # a repeat is no further seed
+        left_out += [(run.folder.path, f"repeated by {newest.folder.path.name}") for run in older]
+    return sorted(kept, key=lambda run: run.manifest["created"]), left_out
+
+
+def _ground_truth(run: Run) -> tuple[str, ...]:
+    hashes = run.manifest["hashes"]
+    return hashes["data"], hashes["split"], hashes["protocol"], run.settings.eval.select
+
+
+def _recipe_key(run: Run) -> str:
+    uses_knowledge = run.recipe.get("model.use_knowledge")
+    return hash_json([run.recipe, run.manifest["hashes"].get("knowledge") if uses_knowledge else None])
+
+
+def compare(runs: list[Run]) -> list[Comparison]:
+    groups = list(grouped(runs, _ground_truth).values())
+    names = [alike[0].manifest["dataset"]["name"] for alike in groups]
+    return [
+        Comparison(f"{name} ({names[: place + 1].count(name)})" if names.count(name) > 1 else name, _rows(alike))
+        for place, (name, alike) in enumerate(zip(names, groups, strict=True))
+    ]
+
+
+def _rows(runs: list[Run]) -> list[Row]:
+    """Another sampler, loss or training graph makes a row of its own; all else is a setting of the row."""
+    rows, select = [], runs[0].settings.eval.select
+    for model, own in grouped(runs, lambda run: run.settings.model.name).items():
+        told_apart = [key for key in ("sampler.name", "loss.name") if len({run.recipe[key] for run in own}) > 1]
+        shows_graph = any(run.settings.graph.edges != "likes" for run in own)
+        for alike in grouped(
+            own, lambda run: (run.settings.sampler.name, run.settings.loss.name, run.settings.graph.edges)
+        ).values():
+            words = [model, *(alike[0].recipe[key] for key in told_apart)]
+            words += [GRAPH_NAMES[alike[0].settings.graph.edges]] * shows_graph
+            by_seed = sorted(alike, key=lambda run: run.settings.seed)
+            settings = [Setting(seeds) for seeds in grouped(by_seed, _recipe_key).values()]
+            rows.append(Row(", ".join(words), sorted(settings, key=lambda setting: -setting.mean("valid", select))))
+    return rows

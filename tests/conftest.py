@@ -1,0 +1,67 @@
+import os
+import shutil
+from pathlib import Path
+
+# Before torch is imported: the tests run two at a time, and start processes of their own.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from recsys.cli.main import run
+
+REAL_DATA = os.environ.pop("RECSYS_DATA_DIR", None)
+REAL_DATA = Path(REAL_DATA).resolve() if REAL_DATA else None
+
+settings.register_profile(
+    "quick", max_examples=30, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = os.environ["RECSYS_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_data():
+    if REAL_DATA is None:
+        pytest.skip("RECSYS_DATA_DIR is not set")
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    from recsys.runs.tracking import connect
+
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    connect(str(path))
+    return path
+
+
+@pytest.fixture
+def store(empty_store, tmp_path):
+    """The default MLflow store of the working folder, copied because making one takes a second."""
+    from recsys.runs.tracking import connect
+
+    return connect(str(shutil.copy(empty_store, tmp_path / "mlflow.db")))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, check its exit code, and return what it printed."""
+
+    def call(*arguments, code=0):
+        capsys.readouterr()
+        result = run([str(argument) for argument in arguments])
+        printed = "".join(capsys.readouterr())
+        assert result == code, printed
+        return printed
+
+    return call

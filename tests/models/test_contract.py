@@ -1,0 +1,48 @@
+import pytest
+import torch
+
+from recsys.runs.folder import hash_weights
+from recsys.settings.places import options
+from recsys.testing import ModelContract
+from tests.helpers import ROOT, settings_for
+from tests.models.planted import planted_knowledge
+
+EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to beat popularity
+
+
+def contract(name):
+    class Contract(ModelContract):
+        model = name
+        settings = {"trainer.max_epochs": min(EPOCHS.get(name, 10), settings_for(model=name).trainer.max_epochs)}  # noqa: RUF012
+
+        def data(self):
+            return planted_knowledge()[0] if name == "editkg" else super().data()
+
+        @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+        def test_cuda_repeats_itself_and_agrees_with_the_cpu(self):
+            first, second = (self.fit(changes={"trainer.accelerator": "gpu"}) for _ in range(2))
+            assert hash_weights(first.model.state_dict()) == hash_weights(second.model.state_dict())
+            with torch.no_grad():
+                on_cpu = first.model.cpu().scorer()(torch.arange(first.split.n_users))
+            torch.testing.assert_close(self.scores(second), on_cpu, atol=1e-3, rtol=1e-3)
+            trained_on_cpu = self.fit(changes={"trainer.accelerator": "cpu"})  # dropout draws differ between devices
+            assert first.metrics["test"]["recall@20"] == pytest.approx(
+                trained_on_cpu.metrics["test"]["recall@20"], abs=0.03
+            )
+
+    if name == "popularity":
+        Contract.test_beats_popularity = None
+    return Contract
+
+
+for shipped in options("model"):
+    if (
+        settings_for(model=shipped).tuned is True and settings_for(model=shipped).model.name == shipped
+    ):  # no variant or alias
+        globals()[f"Test_{shipped}"] = contract(shipped)
+
+
+class TestTheExampleOfTheDocs(ModelContract):
+    model = "soft_signs"
+    config_dir = ROOT / "docs" / "example"
+    settings = {"trainer.max_epochs": 10}  # noqa: RUF012

@@ -1,0 +1,67 @@
+import subprocess
+import sys
+
+import pytest
+
+from recsys.cli.overrides import single_settings
+from recsys.settings.places import options
+from recsys.settings.schema import PARAMETERS
+from tests.helpers import settings_for
+
+CHOICES = [{group: name} for group in ("model", "sampler", "loss", "dataset", "split") for name in options(group)]
+MIXED = [{"model": "siren", "sampler": "irgan"}, {"model": "neumf", "loss": "bpr"}, {"sampler": "irgan", "loss": "bpr"}]
+
+
+@pytest.mark.parametrize("choices", CHOICES + MIXED, ids=str)
+def test_python_and_hydra_compose_the_same_settings(choices):
+    ours = settings_for(**choices)
+    assert ours == single_settings([f"{group}={name}" for group, name in choices.items()], [])
+    assert {*ours.model.arguments, *ours.sampler.arguments, *ours.loss.arguments} <= set(PARAMETERS)
+    assert set(ours.search or {}) <= set(ours.flat()) | {"loss.dislike_direction"}
+
+
+def test_the_command_line_beats_the_model_which_beats_the_global_default():
+    assert settings_for(model="lightgcn").optim.batch_size == 4096
+    assert settings_for(model="siren").optim.batch_size == 1024
+    mixed = single_settings(["model=siren", "optim.batch_size=7", "sampler=dns"], [])
+    assert (mixed.optim.batch_size, mixed.sampler.name, mixed.sampler.negatives) == (7, "dns", 40)
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("model.margni=0.5", "Did you mean model.margin?"),
+        ("modle=sigrec", "Did you mean model?"),
+        ("model=lightgnc", "Did you mean lightgcn?"),
+        ("model.margin=2", "model.margin=2: should be less than or equal to 1"),
+        ("model.layers=1.5", "model.layers=1.5: should be a valid integer"),
+        ("optim.lr=fast", "optim.lr=fast: should be a valid number"),
+        ("optim.lr=nan", "finite"),
+        ("seed=-1", "seed=-1"),
+        ("eval.k=[0]", "eval.k=[0]"),
+        ("eval.select=test/ndcg@20", "must be a validation metric"),
+        ("graph.edges=some", "'likes', 'dislikes'"),
+        ("split.test=0.95", "leave rows for training"),
+        ("+optim.momentum=0.9", "no setting optim.momentum"),
+        ("model.dim=8,16", "Add -m"),
+        ("+sweep=margins", "Did you mean margin?"),
+    ],
+)
+def test_a_wrong_setting_is_named(cli, argument, message):
+    assert message in cli(argument, code=1)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["model.margni=1"], ["model.margin=2"], ["-m", "model.dim=8,0"]])
+def test_help_and_mistakes_do_not_wait_for_heavy_imports(arguments):
+    code = (
+        "import sys, atexit; atexit.register(lambda: print('heavy:', {'torch', 'mlflow', 'polars'} & set(sys.modules)));"
+        "from recsys.cli.main import main; main()"
+    )
+    output = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert "heavy: set()" in output.stdout
+    assert "Traceback" not in output.stderr
+
+
+@pytest.mark.parametrize("path", ["~/d", "/a b/知乎.csv", "/a=b(1)", "/a,b", "it's.csv", "2024"])
+def test_a_path_needs_no_quotes(path):
+    assert single_settings([f"dataset.path={path}"], []).dataset.path == path
