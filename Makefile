@@ -22,3 +22,12 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -m slow
+
+.venv-peers/installed: benchmarks/peers.txt
+	test -x .venv-peers/bin/python || $(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement benchmarks/peers.txt
+	.venv-peers/bin/pip install --quiet --no-deps recbole==1.2.1
+	touch $@
+
+bench: setup .venv-peers/installed
+	$(BIN)/python -m benchmarks.against_peers $(ARGS)

@@ -4,9 +4,9 @@ format: zhihu
 core: 20
 subset: 1M
 subsets: # each is a prefix of the one file; these are the publisher's counts
-  1M: {rows: 999970, users: 7974, likes: 268656}
-  20M: {rows: 19999857, users: 159642, likes: 5402345}
-  100M: {rows: 99978523, users: 798086, likes: 26981583}
+  first_1M: {rows: 999970, users: 7974, likes: 268656}
+  first_20M: {rows: 19999857, users: 159642, likes: 5402345}
+  first_100M: {rows: 99978523, users: 798086, likes: 26981583}
 layouts:
   - all: zhihu/inter_impression.${dataset.subset}.csv
   - all: zhihu/inter_impression.csv

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /loss: signed_bpr
+  - override /loss: directed_bpr
 model:
   name: sigformer
   _target_: recsys.models.sigformer.SIGformer
@@ -9,9 +9,6 @@ model:
   hops: 3
   eigenvectors: 64
   dislike_weight: 0.2 # α
-loss:
-  dislike_scale: 1.0
-  dislike_direction: 1.0 # β
 optim:
   batch_size: all
   l2: 0.0001

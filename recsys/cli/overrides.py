@@ -52,25 +52,28 @@ def _values(key: str, text: str, may_sweep: bool) -> list[str]:
     return list(dict.fromkeys(override.sweep_string_iterator()))
 
 
-def _sweep_file(name: str, config_dirs: Sequence[str]) -> dict[str, str]:
-    """A sweep's file as overrides, so that all that it sets comes before tuned settings."""
+def _sweep_file(name: str, config_dirs: Sequence[str]) -> list[dict[str, str]]:
+    """A sweep's file as overrides, so that all that it sets comes before tuned settings.
+
+    Each entry of its `grids`, if it has any, is added to the rest in turn: not every study is one product.
+    """
     content = cast(dict, OmegaConf.to_container(OmegaConf.load(find_option("sweep", name, config_dirs))))
     choices = [entry for entry in content.pop("defaults", []) if isinstance(entry, dict)]
-    flat = {key.removeprefix("override /"): value for entry in choices for key, value in entry.items()} | flatten(
-        content
-    )
+    grids = content.pop("grids", [{}])
+    flat = {key.removeprefix("override /"): value for entry in choices for key, value in entry.items()}
+    flat |= {key.removeprefix("hydra.sweeper.params."): value for key, value in flatten(content).items()}
     flat.pop("hydra.mode", None)
-    return {key.removeprefix("hydra.sweeper.params."): "null" if x is None else str(x) for key, x in flat.items()}
+    return [{key: "null" if x is None else str(x) for key, x in (flatten(grid) | flat).items()} for grid in grids]
 
 
-def read_axes(overrides: Sequence[str], config_dirs: Sequence[str], multirun: bool) -> tuple[Axes, str | None]:
-    """The values of each key, and the name of the sweep if there is one."""
+def read_grids(overrides: Sequence[str], config_dirs: Sequence[str], multirun: bool) -> tuple[list[Axes], str | None]:
+    """The values of each key in each grid, and the name of the sweep if there is one."""
     given = dict(override.partition("=")[::2] for override in overrides)
     name = given.pop("+sweep", None) or given.pop("sweep", None)
     with _explained():
-        merged = (_sweep_file(name, config_dirs) if name else {}) | given
-    axes = {key: _values(key, text, multirun or name is not None) for key, text in merged.items()}
-    return axes, name or ("sweep" if multirun else None)
+        grids = [grid | given for grid in (_sweep_file(name, config_dirs) if name else [{}])]
+    name = name or ("sweep" if multirun else None)
+    return [{key: _values(key, text, name is not None) for key, text in grid.items()} for grid in grids], name
 
 
 def search_folders(config_dirs: Sequence[Path]) -> list[str]:
@@ -84,7 +87,9 @@ def search_folders(config_dirs: Sequence[Path]) -> list[str]:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except InputError:
+        raise
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise InputError(" ".join(str(error).split("\n\n")[0].split()) or repr(error.__cause__)) from None
 
 
@@ -114,11 +119,13 @@ class Composer:
         # The labels are the user's own words, so Hydra must not hold them to the keys that it knows.
         forced = [f"++{text}" if text.startswith("dataset.labels") else text for text in overrides]
         try:
-            content = _plain(self.config(forced))
+            content = _plain(self.config([text for text in forced if not text.startswith("tuned=")]))
         except InputError as error:
             if mistyped := re.match(r"Could not override '([^']+)'", str(error)):
                 raise InputError(unknown_key(mistyped[1], [*flatten(_plain(self.config(choices))), *GROUPS])) from None
             raise
+        if "tuned" in values:  # Hydra would take it for a choice among the files of conf/tuned/
+            content["tuned"] = _parser().parse_override(f"tuned={values['tuned']}").value()
         own = [text for text in overrides if not text.startswith("hydra")]
         return check({**content, "overrides": own, "config_dirs": self.config_dirs})
 
@@ -131,8 +138,8 @@ def _plain(config: DictConfig) -> dict[str, Any]:
 
 def single_settings(overrides: Sequence[str], config_dirs: Sequence[Path]) -> Settings:
     folders = search_folders(config_dirs)
-    axes, sweep = read_axes(overrides, folders, multirun=False)
+    grids, sweep = read_grids(overrides, folders, multirun=False)
     if sweep:
         raise InputError("This command takes one set of settings. Leave +sweep out.")
     with Composer(folders) as composer:
-        return composer.settings({key: values[0] for key, values in axes.items()})
+        return composer.settings({key: values[0] for key, values in grids[0].items()})

@@ -21,15 +21,18 @@ MAX_THRESHOLDS = 10
 THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale
 
 
-def run_sweep(name: str, axes: Axes, config_dirs: list[str]) -> int:
-    launcher_overrides = [f"{key}={axes.pop(key)[0]}" for key in list(axes) if key.lstrip("+").startswith("hydra")]
-    if (count := math.prod(map(len, axes.values()))) > MAX_JOBS:
-        raise InputError(
-            f"This sweep has {count:,} jobs, and the limit is {MAX_JOBS:,}. Split it, or use `recsys tune`."
-        )
-    varying = [key for key, values in axes.items() if len(values) > 1 or values == [SCALE]]
+def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
+    launcher_overrides = [f"{key}={values[0]}" for key, values in grids[0].items() if _is_hydras(key)]
+    grids = [{key: values for key, values in grid.items() if not _is_hydras(key)} for grid in grids]
+    if (count := sum(math.prod(map(len, grid.values())) for grid in grids)) > MAX_JOBS:
+        raise InputError(f"This sweep has {count:,} jobs, above the limit of {MAX_JOBS:,}. Split it, or use `tune`.")
+    keys = dict.fromkeys(key for grid in grids for key in grid)
+    axes = {key: list(dict.fromkeys(value for grid in grids for value in grid.get(key, []))) for key in keys}
+    varying = [
+        key for key in keys if len(axes[key]) > 1 or axes[key] == [SCALE] or any(key not in grid for grid in grids)
+    ]
     with Composer(config_dirs) as composer:
-        points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+        points = [dict(zip(grid, values, strict=True)) for grid in grids for values in product(*grid.values())]
         # Every job's settings are checked before the first one starts.
         composed = [
             composer.settings({key: x for key, x in point.items() if (key, x) != (THRESHOLD, SCALE)})
@@ -66,6 +69,10 @@ def run_sweep(name: str, axes: Axes, config_dirs: list[str]) -> int:
     terminal.say(f"{len(jobs) - len(failed)} of {len(jobs)} jobs finished. Sweep: {shown}")
     terminal.say(f"For tables and plots: recsys report {shown} --out report", "dim")
     return 1 if failed else 0
+
+
+def _is_hydras(key: str) -> bool:
+    return key.lstrip("+").startswith("hydra")
 
 
 def _splits() -> Callable[[Settings], "Split"]:

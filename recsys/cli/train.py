@@ -4,16 +4,16 @@ from argparse import Namespace
 
 import yaml
 
-from recsys.cli.overrides import read_axes, search_folders, single_settings
+from recsys.cli.overrides import read_grids, search_folders, single_settings
 
 
 def run(options: Namespace) -> int:
     folders = search_folders(options.config_dir)
-    axes, sweep = read_axes(options.overrides, folders, options.multirun)
+    grids, sweep = read_grids(options.overrides, folders, options.multirun)
     if sweep and not options.cfg:
         from recsys.cli.sweep import run_sweep
 
-        return run_sweep(sweep, axes, folders)
+        return run_sweep(sweep, grids, folders)
     settings = single_settings(options.overrides, options.config_dir)
     if options.cfg:
         print(yaml.safe_dump(settings.model_dump(mode="json", exclude={"overrides", "config_dirs"}), sort_keys=False))

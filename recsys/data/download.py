@@ -60,7 +60,7 @@ def download(targets: list[Path], settings: DatasetSettings, remedy: str) -> Non
 
 def _fetch(url: str, draft: Path, name: str, checksum: str | None, settings: DatasetSettings, console: Console) -> None:
     columns = (*Progress.get_default_columns()[:2], DownloadColumn(), TransferSpeedColumn())
-    subset = settings.subsets[settings.subset] if settings.subsets and settings.subset else None
+    subset = settings.subset_counts
     with (
         urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response,
         Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,

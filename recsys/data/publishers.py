@@ -16,7 +16,7 @@ WECHAT_ACTIONS = ("like", "favorite", "forward", "follow")
 
 def read_zhihu(path: Path, settings: DatasetSettings) -> Rows:
     """Impressions: a click is a like and a skip a dislike. Some clicks are dated before their impression."""
-    subset = settings.subsets[settings.subset] if settings.subsets and settings.subset else None
+    subset = settings.subset_counts
     with explained_failures(path, "utf-8"):
         if ".txt" in path.suffixes:
             rows = _read_older_zhihu(path)

@@ -36,7 +36,9 @@ def ranks_of(scores: Tensor, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
     wanted = scores.new_zeros(len(scores), places.max() + 1)
     wanted[rows, places] = scores[rows, items]
-    ordered = torch.from_numpy(np.sort(scores.numpy(), axis=1))  # NumPy's sort is several times faster than torch's
+    ordered = torch.from_numpy(
+        np.sort(scores.contiguous().numpy(), axis=1)
+    )  # NumPy's sort is several times faster than torch's
     below, not_above = (torch.searchsorted(ordered, wanted, right=side)[rows, places] for side in (False, True))
     ranks = scores.shape[1] - (below + not_above - 1).numpy() / 2
     return np.where(wanted[rows, places] > -math.inf, ranks, np.nan)

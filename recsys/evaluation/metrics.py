@@ -37,4 +37,4 @@ def per_user_metrics(
 
 
 def coverage(lists: np.ndarray, n_items: int) -> float:
-    return np.count_nonzero(np.bincount(lists[lists >= 0])) / n_items
+    return int(np.count_nonzero(np.bincount(lists[lists >= 0]))) / n_items

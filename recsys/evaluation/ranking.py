@@ -29,7 +29,10 @@ def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     if size < 6:
         return scores.topk(min(count, width), dim=1)
     groups = width // size
-    maxima = scores[:, : groups * size].unflatten(1, (size, groups)).amax(1)
+    if scores.is_contiguous():
+        maxima = scores[:, : groups * size].unflatten(1, (size, groups)).amax(1)
+    else:  # laid out by item: reduce in that order, which is the fast one
+        maxima = scores.T[: groups * size].unflatten(0, (size, groups)).amax(0).T.contiguous()
     best = maxima.topk(count, dim=1, sorted=False).indices
     members = (best[:, None, :] + torch.arange(size, device=best.device)[:, None] * groups).flatten(1)
     rest = torch.arange(groups * size, width, device=best.device).expand(len(scores), -1)
@@ -74,10 +77,10 @@ class Ranker:
             chunk = slice(first, first + self.batch_size)
             rows = np.arange(len(users[chunk])).repeat(counts[chunk])
             places = np.arange(len(rows)) + (starts[chunk] - counts[chunk].cumsum() + counts[chunk])[rows]
-            cells = torch.from_numpy(rows * self.n_items + self.hidden.items[places]).to(self.device)
+            cells = [torch.from_numpy(side).to(self.device) for side in (rows, self.hidden.items[places])]
             with torch.no_grad():
-                scores = scorer(torch.tensor(users[chunk], dtype=torch.int64, device=self.device)).contiguous()
-                scores.view(-1).index_fill_(0, cells, -math.inf)
+                scores = scorer(torch.tensor(users[chunk], dtype=torch.int64, device=self.device))
+                scores[tuple(cells)] = -math.inf
             yield users[chunk], scores
 
     def lists(self, scorer: Scorer, users: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -70,9 +70,11 @@ class _LayerMean(torch.autograd.Function):
     def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
         ctx.hops, ctx.nodes, ctx.shape = hops, nodes, x.shape
         total = x.index_select(0, nodes)
-        for hop in hops:
+        for hop in hops[:-1]:
             x = hop.multiply(x)
             total += take(x, nodes)
+        if hops:
+            total += hops[-1].multiply_into_rows(x, nodes)
         return total.div_(len(hops) + 1)
 
     @staticmethod
@@ -82,8 +84,8 @@ class _LayerMean(torch.autograd.Function):
         def plus_grad(x: Tensor) -> Tensor:
             return x.add_(grad) if len(grad) == len(x) else x.index_add_(0, ctx.nodes, grad)
 
-        total = grad if grad.shape == ctx.shape else plus_grad(grad.new_zeros(ctx.shape))
-        for hop in reversed(ctx.hops):  # Horner's form
+        total = plus_grad(ctx.hops[-1].multiply_from_rows(grad, ctx.nodes) if ctx.hops else grad.new_zeros(ctx.shape))
+        for hop in ctx.hops[-2::-1]:  # Horner's form
             total = plus_grad(hop.multiply(total, transposed=True))
         return None, total, None
 

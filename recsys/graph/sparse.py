@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from recsys.graph.kernels import KERNELS, sampled_dots
 
+FEW_ROWS = 0.3  # of a matrix
+
 
 def row_pointers(rows: Tensor, n_rows: int) -> Tensor:
     return nn.functional.pad(torch.bincount(rows, minlength=n_rows).cumsum(0), (1, 0)).int()
@@ -77,15 +79,33 @@ class SparseMatrix(nn.Module):
             return kernel(
                 self.pointers, self.columns, self.values if values is None else values.detach().contiguous(), x
             )
+        self._transpose()
+        assert self.by_column is not None
+        ordered = self.values_by_column if values is None else values.detach().index_select(0, self.by_column)
+        return kernel(self.column_pointers, self.rows_by_column, ordered, x)
+
+    def multiply_into_rows(self, x: Tensor, rows: Tensor) -> Tensor:
+        """The given rows of the bare product. On the CPU, a few are worth cutting out of the matrix first."""
+        if x.device.type != "cpu" or len(rows) > FEW_ROWS * self.shape[0]:
+            return take(self.multiply(x), rows)
+        part = self.to_scipy()[rows.numpy()]
+        return KERNELS[self.backend](*map(torch.from_numpy, (part.indptr, part.indices, part.data)), x.detach())
+
+    def multiply_from_rows(self, x: Tensor, rows: Tensor) -> Tensor:
+        """The bare product of the transpose with a table that is zero but for these rows, which x holds."""
+        if x.device.type != "cpu" or len(rows) > FEW_ROWS * self.shape[0]:
+            whole = x if len(rows) == self.shape[0] else x.new_zeros(self.shape[0], x.shape[1]).index_add_(0, rows, x)
+            return self.multiply(whole, transposed=True)
+        part = self.to_scipy()[rows.numpy()].tocsc()
+        return KERNELS[self.backend](*map(torch.from_numpy, (part.indptr, part.indices, part.data)), x.contiguous())
+
+    def _transpose(self) -> None:
         if self.by_column is None:
             order = self.columns.argsort(stable=True).int()
             self._keep(by_column=order, column_pointers=row_pointers(self.columns, self.shape[1]))
             self._keep(
                 rows_by_column=self.rows.index_select(0, order), values_by_column=self.values.index_select(0, order)
             )
-        assert self.by_column is not None
-        ordered = self.values_by_column if values is None else values.detach().index_select(0, self.by_column)
-        return kernel(self.column_pointers, self.rows_by_column, ordered, x)
 
 
 class _Product(torch.autograd.Function):

@@ -1,5 +1,6 @@
 """Cross-entropy of the observed item among many others."""
 
+import math
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
 
 CHUNK_CELLS = 1 << 21
+TAME_LOGIT = 25
 
 
 class SampledSoftmax(RankingLoss):
@@ -52,15 +54,20 @@ class _SummedLogSumExp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, queries: Tensor, keys: Tensor, weights: Tensor) -> Tensor:
         total, grad_queries, grad_keys = queries.new_zeros(()), torch.empty_like(queries), torch.zeros_like(keys)
-        step = max(64, CHUNK_CELLS // len(keys)) if queries.device.type == "cpu" else 4096
+        step = max(256, CHUNK_CELLS // len(keys)) if queries.device.type == "cpu" else 4096
+        # Cosines over a temperature are too small to overflow, which spares two passes to find and take off the peak.
+        is_tame = keys.device.type == "cpu" and queries.norm(dim=1).max() * keys.norm(dim=1).max() < TAME_LOGIT
         for chunk, weight, grad in zip(queries.split(step), weights.split(step), grad_queries.split(step), strict=True):
-            logits = chunk @ keys.T
-            peak = logits.amax(dim=1, keepdim=True)
-            mass = logits.sub_(peak).exp_().sum(dim=1, keepdim=True)
-            total += weight @ (peak + mass.log()).squeeze(1)
-            scale = weight[:, None] / mass
-            torch.mul(logits @ keys, scale, out=grad)
-            grad_keys.addmm_(logits.T, chunk * scale)
+            logits = keys @ (chunk * math.log2(math.e)).T  # by key, and in base 2: both are the faster way
+            if not is_tame:
+                peak = logits.amax(dim=0)
+                total += weight @ peak * math.log(2)
+                logits -= peak
+            mass = logits.exp2_().sum(dim=0)
+            total += weight @ mass.log()
+            scale = (weight / mass)[:, None]
+            torch.mul(logits.T @ keys, scale, out=grad)
+            grad_keys.addmm_(logits, chunk * scale)
         ctx.save_for_backward(grad_queries, grad_keys)
         return total
 

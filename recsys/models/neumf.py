@@ -50,7 +50,7 @@ class NeuMF(EmbeddingModel):
         user_step = max(1, item_step // len(items))
 
         def score(users: Tensor) -> Tensor:
-            scores = inner_products(users[:, : self.dim], q)
+            scores = inner_products(users[:, : self.dim], q).contiguous()
             user_parts = self.from_user(users[:, self.dim :])[:, None]
             for rows, some_users in zip(scores.split(user_step), user_parts.split(user_step), strict=True):
                 for block, some_items in zip(rows.split(item_step, dim=1), item_parts.split(item_step), strict=True):

@@ -26,7 +26,7 @@ class NGCF(EmbeddingModel):
 
     def encode(self, nodes: Tensor) -> Tensor:
         x = self.table.weight
-        blocks = [self.table(nodes)]
+        blocks = [take(x, nodes)]
         thinned = (
             dropout(self.neighbours.values, self.node_dropout, True) if self.training and self.node_dropout else None
         )

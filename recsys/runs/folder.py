@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
@@ -95,19 +94,9 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run folder: it has no {MANIFEST}. Give the folder of one run.")
         try:
             yield self.path / name
-        except InputError:
+        except (InputError, MemoryError):
             raise
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            RuntimeError,
-            EOFError,
-            UnpicklingError,
-            yaml.YAMLError,
-            pl.exceptions.PolarsError,
-        ):
+        except Exception:  # each reader has failures of its own for a damaged file
             raise InputError(f"{self.path / name} is missing or damaged. Restore it from a copy of the run.") from None
 
     def manifest(self) -> dict[str, Any]:

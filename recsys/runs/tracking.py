@@ -67,8 +67,12 @@ def explained(uri: str) -> Iterator[None]:
         ) from None
 
 
-@cache
 def connect(uri: str) -> "MlflowClient":
+    return _connect(str(store_file(uri) or uri))
+
+
+@cache
+def _connect(uri: str) -> "MlflowClient":
     from mlflow import MlflowClient
 
     logging.getLogger("alembic").setLevel(logging.ERROR)

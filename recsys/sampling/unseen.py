@@ -44,10 +44,11 @@ class UnseenItems(nn.Module):
 
     def draw(self, users: Tensor, count: int) -> Tensor:
         """users × count items. Each user must have an unseen one."""
-        points = (uniform(len(users), count, device=users.device) * self.room[users, None]).long()
-        points += self.offsets[users, None]
+        owners = users[:, None]
+        points = (uniform(len(users), count, device=users.device) * self.room.take(owners)).long()
+        points += self.offsets.take(owners)
         points += self.skipped.take(torch.searchsorted(self.marks, points, right=True))
-        points -= users[:, None] * self.total
+        points.sub_(owners, alpha=self.total)
         return points if self.ends is None else torch.searchsorted(self.ends, points, right=True)
 
     def are_seen(self, users: Tensor, lists: Tensor) -> Tensor:

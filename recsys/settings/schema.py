@@ -159,9 +159,13 @@ class DatasetSettings(Section):
 
     @model_validator(mode="after")
     def _subset_exists(self) -> Self:
-        if self.subsets and self.subset not in self.subsets:
-            raise ValueError(f"dataset.subset must be one of {', '.join(self.subsets)}")
+        if self.subsets and self.subset_counts is None:
+            raise ValueError(f"dataset.subset must be one of {', '.join(self.subsets).replace('first_', '')}")
         return self
+
+    @property
+    def subset_counts(self) -> Subset | None:
+        return (self.subsets or {}).get(f"first_{self.subset}")  # a key of Hydra's cannot start with a digit
 
 
 class SplitSettings(Section):
@@ -214,6 +218,7 @@ class TrainerSettings(Section):
     devices: Count | Annotated[list[Natural], Field(min_length=1)]
     num_nodes: Count
     gradient_clip_val: Positive | None
+    limit_train_batches: Count | None
     threads: Count | None
     checkpoint_seconds: Weight
 
@@ -299,7 +304,14 @@ class Settings(Section):
     def recipe(self) -> dict[str, Any]:
         """The settings that decide what is learnt from a given split, the seed apart."""
         learning = ("model.", "graph.", "sampler.", "loss.", "optim.", "refit")
-        stopping = ("trainer.max_epochs", "trainer.gradient_clip_val", "eval.select", "eval.every", "eval.patience")
+        stopping = (
+            "trainer.max_epochs",
+            "trainer.gradient_",
+            "trainer.limit_",
+            "eval.select",
+            "eval.every",
+            "eval.patience",
+        )
         return {key: value for key, value in self.flat().items() if key.startswith(learning + stopping)}
 
     def protocol_hash(self) -> str:

@@ -64,7 +64,7 @@ class Training:
 
     def run(self, observer: Observer = lambda _: None, checkpoint: Path | None = None) -> Outcome:
         """Where the checkpoint exists, go on from it."""
-        started, settings = time.perf_counter(), self.settings
+        started, settings, steps = time.perf_counter(), self.settings, self.module.steps
         saved = torch.load(checkpoint, "cpu", weights_only=True) if checkpoint and checkpoint.exists() else {}
         progress = Progress(**saved.get("progress", {}))
         earlier = sum(value for record in progress.history for name, value in record.items() if "seconds" in name)
@@ -92,6 +92,7 @@ class Training:
             "test": test.metrics,
             "best_epoch": progress.best_epoch,
             "epochs": len(progress.history),
+            "steps_per_epoch": steps,
             "seconds": {
                 "train_epoch": statistics.median(timings("seconds/train_epoch")),
                 "evaluation": statistics.median(timings("seconds/evaluation")),
@@ -135,6 +136,7 @@ class Training:
                 plugins=[LightningEnvironment()],  # the ranks exist already, so Lightning is to detect no cluster
                 max_epochs=supervisor.last_epoch - progress.epoch,
                 gradient_clip_val=settings.trainer.gradient_clip_val if module.automatic_optimization else None,
+                limit_train_batches=min(module.steps, settings.trainer.limit_train_batches or module.steps),
                 callbacks=[supervisor],
                 use_distributed_sampler=False,
                 barebones=True,

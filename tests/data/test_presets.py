@@ -76,7 +76,7 @@ def test_sirens_files_from_download_to_metrics(cli, serve, name, file):
 def subset(rows=1800, users=60, likes=None):
     likes = sum(value for *_, value in CLICKS) if likes is None else likes
     return [
-        f"dataset.subsets.1M.{key}={int(count)}"
+        f"dataset.subsets.first_1M.{key}={int(count)}"
         for key, count in {"rows": rows, "users": users, "likes": likes}.items()
     ]
 
@@ -100,7 +100,7 @@ def test_zhihu_from_a_whole_file_and_from_the_older_release(cli):
         entries = [f"{i}|{t}|{t if r >= 4 else 0}" for u, i, r, t in ROWS if u == user]
         lines.append(f"{user}\t{len(entries)}\t{','.join(entries)}\t0\t")
     older = write_rows("data/zhihu/zhihu1M.txt", [[line] for line in lines], "")
-    settings = settings_for({"dataset.download": False, "dataset.subsets.1M.rows": 1800}, dataset="zhihu")
+    settings = settings_for({"dataset.download": False, "dataset.subsets.first_1M.rows": 1800}, dataset="zhihu")
     assert rows_of(prepare(settings)) == CLICKS
     older.write_text(older.read_text()[:-40])
     with pytest.raises(InputError, match="line 60 does not hold the impressions"):

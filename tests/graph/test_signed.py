@@ -44,7 +44,9 @@ def test_the_graphs_of_the_study():
 def test_flipping_a_rating_moves_its_edge_and_changes_the_signed_loss():
     losses = []
     for rating, in_likes in ((5, True), (1, False)):
-        model = build_model(settings_for(model="sigrec"), split_of(3, 5, [(0, 0, rating), *TRAIN[1:]]))
+        model = build_model(
+            settings_for({"model.margin": 0.9, "model.sign_weight": 0.1}), split_of(3, 5, [(0, 0, rating), *TRAIN[1:]])
+        )
         assert (model.likes.to_scipy()[0, 3] > 0, model.dislikes.to_scipy()[0, 3] > 0) == (in_likes, not in_likes)
         z = torch.tensor([[1.0, 0.0], [0.6, 0.8]])
         losses.append(float(model.loss_terms(batch_of(z, [[0, 1]], [bool(model.graph.liked[0])]))["sign"]))

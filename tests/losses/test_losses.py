@@ -76,9 +76,9 @@ def test_log_sum_exp_in_chunks_and_with_huge_logits(monkeypatch):
     monkeypatch.setattr(softmax, "CHUNK_CELLS", 1)
     torch.manual_seed(0)
     queries, keys, weights = (
-        torch.randn(150, 4, requires_grad=True),
+        torch.randn(600, 4, requires_grad=True),
         torch.randn(9, 4, requires_grad=True),
-        torch.rand(150),
+        torch.rand(600) / 4,
     )
     for scale in (1, 100):
         expected = (scale * queries @ keys.T).logsumexp(dim=1) @ weights

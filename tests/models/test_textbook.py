@@ -32,7 +32,7 @@ class Case:
     def __init__(self, name, graph=None, **arguments):
         torch.manual_seed(0)
         changes = {f"model.{key}": value for key, value in {"dim": 8, **arguments}.items()}
-        settings = settings_for({**changes, "optim.l2": L2, "sampler.negatives": 2}, model=name)
+        settings = settings_for({**changes, "optim.l2": L2}, model=name).changed({"sampler.negatives": 2})
         kind = find_class(settings, "model", Recommender)
         self.graph = graph or random_graph(signed=kind.signed)
         self.model = model = construct(kind, "model", settings.model, graph=self.graph)

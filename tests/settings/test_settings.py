@@ -15,9 +15,9 @@ MIXED = [{"model": "siren", "sampler": "irgan"}, {"model": "neumf", "loss": "bpr
 @pytest.mark.parametrize("choices", CHOICES + MIXED, ids=str)
 def test_python_and_hydra_compose_the_same_settings(choices):
     ours = settings_for(**choices)
-    assert ours == single_settings([f"{group}={name}" for group, name in choices.items()], [])
+    assert ours == single_settings(ours.overrides, [])
     assert {*ours.model.arguments, *ours.sampler.arguments, *ours.loss.arguments} <= set(PARAMETERS)
-    assert set(ours.search or {}) <= set(ours.flat()) | {"loss.dislike_direction"}
+    assert set(ours.search or {}) <= set(ours.flat())
 
 
 def test_the_command_line_beats_the_model_which_beats_the_global_default():

@@ -1,0 +1,184 @@
+"""Signals, parallel jobs and ranks, with real processes."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+
+from recsys.runs.folder import RunFolder, find_runs
+from recsys.runs.tracking import connect
+from tests.cli.test_run import free_port
+from tests.helpers import SMALL_ARGS, UNTRACKED, finish, mlflow_runs, ratings, result_of, spawn, wait_for, write_rows
+
+LONG = [*SMALL_ARGS, "trainer.max_epochs=60", "eval.patience=99", "trainer.checkpoint_seconds=0"]
+BRIEF = [*SMALL_ARGS, "trainer.max_epochs=4", "trainer.accelerator=cpu"]
+
+
+@pytest.mark.parametrize(
+    ("model", "number", "code", "status"),
+    [
+        ("sigrec", signal.SIGINT, 130, "KILLED"),
+        ("sgl", signal.SIGTERM, 143, "KILLED"),
+        ("siren", signal.SIGKILL, -9, "RUNNING"),
+    ],
+)
+def test_a_stopped_run_has_a_true_status_and_resumes_exactly(cli, store, model, number, code, status):
+    process = spawn(f"model={model}", *LONG, "run_dir=run")
+    wait_for(Path("run/checkpoint.pt").exists)
+    process.send_signal(signal.SIGSTOP)
+    assert "in use by another process" in cli("resume", "run", code=1)
+    process.send_signal(number)
+    process.send_signal(signal.SIGCONT)
+    assert ("recsys resume run" in finish(process, code)) == (number != signal.SIGKILL)
+    assert [run.info.status for run in mlflow_runs(store)] == [status]
+
+    cli("resume", "run")
+    cli(f"model={model}", *LONG, "run_dir=unbroken", UNTRACKED)
+    (run,) = mlflow_runs(store)
+    assert (result_of("run"), run.info.status) == (result_of("unbroken"), "FINISHED")
+    assert sorted(point.step for point in store.get_metric_history(run.info.run_id, "train/loss")) == list(range(1, 61))
+    assert "finished already" in cli("resume", "run")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["sgl", "siren"])
+def test_kills_at_random_moments_lose_nothing(cli, store, model):
+    chance, settings, mid_write = random.Random(0), [f"model={model}", *LONG, "trainer.max_epochs=200"], 0
+    checkpoint = Path("run/checkpoint.pt")
+    for kill in range(10):
+        before = checkpoint.stat().st_mtime_ns if kill else 0
+        process = spawn("resume", "run") if kill else spawn(*settings, "run_dir=run")
+        wait_for(lambda before=before: checkpoint.exists() and checkpoint.stat().st_mtime_ns > before)
+        time.sleep(chance.random() * 0.15)
+        while kill % 2 and process.poll() is None and not any(Path("run").glob(".partial-*checkpoint.pt")):
+            pass
+        process.kill()
+        finish(process, -9)
+        mid_write += any(Path("run").glob(".partial-*checkpoint.pt"))
+    cli("resume", "run")
+    cli(*settings, "run_dir=unbroken", UNTRACKED)
+    print("kills during a write:", mid_write)
+    assert (result_of("run"), [run.info.status for run in mlflow_runs(store)]) == (result_of("unbroken"), ["FINISHED"])
+    assert mid_write
+
+
+@pytest.mark.parametrize("attempt", [0, *(pytest.param(number, marks=pytest.mark.slow) for number in range(1, 10))])
+def test_four_jobs_at_once_on_a_fresh_store_and_a_cold_cache(attempt):
+    write_rows("a.csv", ratings())
+    job = ["dataset=file", "dataset.path=a.csv", "dataset.threshold=4", "cache_dir=cache", "trainer.max_epochs=2"]
+    for process in [spawn(*job) for _ in range(4)]:
+        finish(process)
+    assert [run.info.status for run in mlflow_runs(connect(str(Path("mlflow.db").absolute())))] == ["FINISHED"] * 4
+    assert len({str(result_of(run.path)) for run in find_runs(Path("outputs"))}) == 1
+
+
+def assert_close_runs(first, second):
+    torch.testing.assert_close(first.weights(), second.weights(), atol=1e-3, rtol=0)  # a tenth of one of Adam's steps
+    assert first.metrics()["test"] == pytest.approx(second.metrics()["test"], abs=2e-3)
+
+
+def test_a_sweep_on_two_ranks_gives_one_run_a_job_and_one_ranks_results(cli, store):
+    sweep = ["-m", "model=dgcf,sigrec", *BRIEF, "optim.batch_size=333"]
+    cli(*sweep, "trainer.devices=2", "run_dir=two")
+    assert [run.info.status for run in mlflow_runs(store, "run")] == ["FINISHED"] * 2
+    cli(*sweep, "run_dir=one", UNTRACKED)
+    for pair in zip(find_runs(Path("one")), find_runs(Path("two")), strict=True):
+        assert_close_runs(*pair)
+    assert "RANK" not in os.environ and not Path("outputs").exists()
+
+
+@pytest.mark.parametrize("users", [7, pytest.param(2, marks=pytest.mark.slow)])
+def test_users_are_shared_out_between_three_ranks_without_padding(cli, users):
+    write_rows("a.csv", [(user, item, 5) for user, item, *_ in ratings(users)], "user,item,rating")
+    job = [
+        "model=lightgcn",
+        "dataset=file",
+        "dataset.path=a.csv",
+        "dataset.threshold=4",
+        "trainer.max_epochs=2",
+        "eval.k=[3]",
+    ]
+    job += [
+        "optim.batch_size=8",
+        "refit=true",
+        "trainer.accelerator=cpu",
+        UNTRACKED,
+    ]  # the last batch is smaller than 3
+    cli(*job, "trainer.devices=3", "run_dir=three")
+    cli(*job, "run_dir=one")
+    three, one = RunFolder(Path("three")), RunFolder(Path("one"))
+    assert (len(three.per_user()), three.metrics()["test"]) == (users, one.metrics()["test"])
+    assert_close_runs(three, one)
+
+
+def test_two_nodes_whose_processes_a_launcher_started(cli, store):
+    job = ["model=siren", *BRIEF]
+    meeting = {
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(free_port()),
+        "GLOO_SOCKET_IFNAME": "lo",
+    }
+    places = [{"RANK": node, "GROUP_RANK": node, "LOCAL_RANK": "0"} for node in "01"]
+    for process in [spawn(*job, "trainer.num_nodes=2", env=os.environ | meeting | place) for place in places]:
+        finish(process)
+    cli(*job, "run_dir=one", UNTRACKED)
+    (run,) = find_runs(Path("outputs"))
+    assert_close_runs(run, RunFolder(Path("one")))
+    assert len(mlflow_runs(store)) == 1
+    assert "srun or torchrun" in cli(*job, "trainer.num_nodes=2", UNTRACKED, code=1)
+
+
+def test_the_joblib_launcher_gives_the_serial_results(cli, store):
+    sweep = ["-m", "model=dgcf", "model.factors=2,3,4", *BRIEF]
+    output = finish(spawn(*sweep, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "run_dir=parallel"), code=1)
+    assert "FAILED model.factors=3: model.dim=64 must be a multiple" in output
+    cli(*sweep, "run_dir=serial", UNTRACKED, code=1)
+    results = [[result_of(run.path) for run in find_runs(Path(name))] for name in ("parallel", "serial")]
+    assert results[0] == results[1] and len(mlflow_runs(store, "run")) == 2
+
+
+def test_submitit_requeues_a_pre_empted_job_which_goes_on(cli, store):
+    launcher = spawn("-m", *LONG, "hydra/launcher=submitit_local", "run_dir=sweep")
+    wait_for(lambda: any(Path("sweep").glob("*/checkpoint.pt")))
+    (job,) = [
+        child
+        for child in psutil.Process(launcher.pid).children(recursive=True)
+        if "submitit.core._submit" in child.cmdline()
+    ]
+    job.send_signal(signal.SIGUSR2)  # as Slurm warns of pre-emption
+    finish(launcher)
+    cli(*LONG, "run_dir=unbroken", UNTRACKED)
+    assert "requeue" in "".join(log.read_text() for log in Path("sweep").rglob("*.out")).lower()
+    assert result_of(find_runs(Path("sweep"))[0].path) == result_of("unbroken")
+    assert [run.info.status for run in mlflow_runs(store)] == ["FINISHED"] * 2
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+def test_two_gpus_give_one_gpus_results(cli):
+    for devices in (1, 2):
+        cli(*BRIEF, "trainer.accelerator=gpu", f"trainer.devices={devices}", f"run_dir={devices}", UNTRACKED)
+    assert_close_runs(RunFolder(Path("1")), RunFolder(Path("2")))
+
+
+def test_a_built_wheel_runs_outside_the_checkout(tmp_path):
+    from hatchling.builders.wheel import WheelBuilder
+
+    from tests.helpers import ROOT
+
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    subprocess.run([sys.executable, "-m", "zipfile", "--extract", wheel, "site"], check=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    finish(spawn("+sweep=layers", "seed=0", *BRIEF, UNTRACKED, env=environment))
+    assert "Written to report" in finish(spawn("report", "--out", "report", "--no-analyses", env=environment))
+    where = subprocess.check_output(
+        [sys.executable, "-c", "from recsys.settings.places import CONF; print(CONF)"], env=environment, text=True
+    )
+    assert where.strip() == str(tmp_path / "site" / "recsys" / "_conf")

@@ -1,0 +1,194 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import recsys
+from recsys.data.prepare import prepare
+from recsys.errors import InputError
+from recsys.runs.folder import hash_weights
+from recsys.settings.places import options
+from recsys.training.loop import Training
+from tests.helpers import SMALL, settings_for
+from tests.models.planted import planted_knowledge
+
+EMBEDDING_MODELS = [
+    "bprmf",
+    "neumf",
+    "ngcf",
+    "dgcf",
+    "lightgcn",
+    "sgl",
+    "siren",
+    "sigrec",
+    "pinsage",
+    "xsimgcl",
+    "sigformer",
+]
+
+
+@pytest.fixture(scope="module")
+def data():
+    return recsys.load_data("demo", SMALL)
+
+
+def weights(trained):
+    return hash_weights(trained.model.state_dict())
+
+
+def test_test_rows_have_no_part_in_training_or_selection(data):
+    test = data.split.test
+    other = replace(data, split=replace(data.split, test=replace(test, values=6 - test.values)[::2]))
+    first, second = (recsys.fit("sigrec", one, {"trainer.max_epochs": 12}) for one in (data, other))
+    assert (weights(first), first.metrics["valid"]) == (weights(second), second.metrics["valid"])
+    assert first.metrics["test"] != second.metrics["test"]
+
+
+def test_the_best_weights_are_restored_whatever_the_patience(data):
+    short, long = (recsys.fit("lightgcn", data, {"eval.patience": patience, "optim.lr": 0.05}) for patience in (6, 14))
+    best = short.metrics["best_epoch"]
+    assert (short.metrics["epochs"], long.metrics["epochs"]) == (best + 12, best + 28)
+    assert short.metrics["test"] == long.metrics["test"]
+    assert weights(short) == weights(recsys.fit("lightgcn", data, {"trainer.max_epochs": best, "optim.lr": 0.05}))
+
+
+def test_the_graphs_threshold_leaves_the_ground_truth_alone(data):
+    runs = [recsys.fit("sigrec", data, {"trainer.max_epochs": 1, "graph.threshold": tau}) for tau in (3, 5)]
+    assert runs[0].per_user["user", "likes"].equals(runs[1].per_user["user", "likes"])
+    assert weights(runs[0]) != weights(runs[1])
+
+
+def test_refit_trains_the_chosen_epochs_on_train_plus_validation(data):
+    refitted = recsys.fit("lightgcn", data, {"refit": True, "optim.lr": 0.05, "eval.patience": 3})
+    epochs = refitted.metrics["best_epoch"]
+    pooled = replace(data, split=data.split.refitted())
+    direct = recsys.fit("lightgcn", pooled, {"trainer.max_epochs": epochs, "eval.every": epochs, "optim.lr": 0.05})
+    assert (weights(refitted), refitted.metrics["test"]) == (weights(direct), direct.metrics["test"])
+    refitted.save("run")
+    assert recsys.load("run").recommend().equals(refitted.recommend())
+
+
+def test_sigrec_leans_on_its_sign_loss_only_where_dislikes_swamp_the_likes(data):
+    train = data.split.train
+    popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
+    swamped = replace(data, split=replace(data.split, train=replace(train, values=np.where(popular, 1.0, 5.0))))
+    brief = {"trainer.max_epochs": 1}
+    assert recsys.fit("sigrec", data, brief).metrics["chosen"] == {"margin": 0.9, "sign_weight": 0.1}
+    assert recsys.fit("sigrec", swamped, brief).metrics["chosen"] == {"margin": 0.5, "sign_weight": 30}
+    explicit = recsys.fit("sigrec", swamped, brief, margin=0.9)
+    assert (explicit.model.margin, explicit.metrics["chosen"]) == (0.9, {"sign_weight": 30})
+
+
+@pytest.mark.parametrize("model", EMBEDDING_MODELS)
+def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(data, model):
+    refused, learnt = set(), set()
+    choices = [("loss", name) for name in options("loss")] + [("sampler", name) for name in options("sampler")]
+    for group, name in choices:
+        try:
+            changes = {group: name, "trainer.max_epochs": 2, "optim.batch_size": 1024, "model.dim": 8}
+            trained = recsys.fit(model, data, changes | ({"sampler.negatives": 2} if group == "sampler" else {}))
+            learnt.add(weights(trained))
+        except InputError as error:
+            assert "dot products" in str(error)
+            refused.add(name)
+    assert refused == ({"whole_data", "full_softmax", "aobpr"} if model == "neumf" else set())
+    assert len(learnt) >= len(choices) - len(refused) - 3  # the signed losses can come to bpr, and one sampler is the default
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "message"),
+    [
+        ("ease", {"sampler": "dns"}, "no sampler, loss or optimiser"),
+        ("lightgcn", {"loss": "whole_data", "sampler": "dns"}, "draws no negatives"),
+        ("dgcf", {"model.factors": 5}, "multiple of"),
+        ("lightgcn", {"optim.lr": 1e30, "optim.name": "sgd"}, "optim.lr"),
+        ("lightgcn", {"dataset.threshold": 3}, "load_data"),
+        ("lightgcn", {"model._target_": "os.system"}, "must be a subclass"),
+    ],
+)
+def test_what_has_no_meaning_is_refused(data, model, changes, message):
+    with pytest.raises(InputError, match=message):
+        recsys.fit(model, data, changes)
+
+
+def test_settings_that_cannot_fit_are_refused_with_the_estimate(data, monkeypatch):
+    monkeypatch.setattr("recsys.memory.available_bytes", lambda: 10**9)
+    with pytest.raises(InputError, match=r"needs about [\d.]+ GB.*optim\.batch_size"):
+        recsys.fit("bprmf", data, {"sampler.negatives": 4096})
+
+
+class Cut(Exception):
+    pass
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *(
+            {"model": name}
+            for name in ("sgl", "siren", "ngcf", "pinsage", "sigformer", "xsimgcl", "wmf", "eals", "editkg")
+        ),
+        *({"model": "lightgcn", "sampler": name} for name in ("srns", "aobpr")),
+        {"model": "bprmf", "sampler": "irgan", "sampler.role": "generator", "sampler.warmup_epochs": 2},
+        {"model": "sigrec", "refit": True},
+    ],
+    ids=str,
+)
+def test_training_that_is_cut_off_again_and_again_ends_bit_for_bit_the_same(changes):
+    settings = settings_for(
+        {
+            **SMALL,
+            **changes,
+            "trainer.max_epochs": 6,
+            "eval.every": 1,
+            "eval.patience": 3,
+            "trainer.checkpoint_seconds": 0,
+        }
+    )
+    split = planted_knowledge()[0].split if changes["model"] == "editkg" else prepare(settings)
+    whole, cuts = Training(settings, split).run(), 0
+
+    def cut(progress):
+        if not progress.done and progress.epoch % 2 == 0:
+            raise Cut
+
+    while True:
+        try:
+            pieced = Training(settings, split).run(cut, Path("checkpoint.pt"))
+            break
+        except Cut:
+            cuts += 1
+            assert torch.load("checkpoint.pt", weights_only=True)["progress"]["epoch"] % 2 == 0
+    assert cuts >= 1
+    assert hash_weights(pieced.model.state_dict()) == hash_weights(whole.model.state_dict())
+    assert all(pieced.metrics[key] == whole.metrics[key] for key in ("valid", "test", "best_epoch", "epochs"))
+
+
+def test_fitting_leaves_the_callers_generator_and_switches_alone(data):
+    state = torch.get_rng_state()
+    recsys.fit("lightgcn", data, {"trainer.max_epochs": 1})
+    assert torch.get_rng_state().equal(state) and not torch.are_deterministic_algorithms_enabled()
+    assert list(Path().iterdir()) == []
+
+
+def test_two_processes_learn_the_same_weights_with_no_hydra_and_no_mlflow():
+    code = f"""
+import sys, recsys, torch
+from recsys.runs.folder import hash_weights
+torch.set_num_threads(2)
+data = recsys.load_data("demo")
+for model, seed in [(name, 0) for name in {EMBEDDING_MODELS}] + [("bprmf", 1)]:
+    print(hash_weights(recsys.fit(model, data, {{"trainer.max_epochs": 1}}, seed=seed).model.state_dict()))
+assert not {{"hydra", "mlflow"}} & set(sys.modules)
+"""
+    environment = {**os.environ, "GOMP_SPINCOUNT": "1000"}
+    first, second = (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment) for _ in range(2)
+    )
+    assert (first.returncode, first.stderr) == (0, "")
+    assert first.stdout == second.stdout and len(set(first.stdout.split())) == len(EMBEDDING_MODELS) + 1
