@@ -1,4 +1,4 @@
 name: margin
 _target_: recsys.losses.pairwise.MaxMargin
-gap: 0.5
+gap: 1.0
 shared_negatives: 500

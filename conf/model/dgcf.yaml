@@ -8,6 +8,8 @@ model:
   iterations: 2
   correlation_weight: 0.01
   correlation_sample: 128 # edges of each batch whose users and items enter the distance correlation
+optim:
+  l2: 0.01
 search:
   optim.lr: {low: 0.001, high: 0.03, log: true}
   optim.l2: {low: 0.0001, high: 0.03, log: true}

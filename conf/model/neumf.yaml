@@ -11,6 +11,7 @@ sampler:
   negatives: 4
 optim:
   lr: 0.003
+  l2: 0.01
 search:
   optim.lr: {low: 0.0005, high: 0.01, log: true}
   optim.l2: {low: 0.00001, high: 0.03, log: true}

@@ -8,6 +8,7 @@ model:
   node_dropout: 0.0
 optim:
   lr: 0.003
+  l2: 0.01
 search:
   optim.lr: {low: 0.0005, high: 0.01, log: true}
   optim.l2: {low: 0.0001, high: 0.1, log: true}

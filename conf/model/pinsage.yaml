@@ -7,13 +7,14 @@ model:
   _target_: recsys.models.pinsage.PinSAGE
   dim: 64
   layers: 2
-  neighbours: 20
-  walks: 50
+  neighbours: 50
+  walks: 200
   hops: 2
 optim:
   lr: 0.003
+  l2: 0.1
 search:
   optim.lr: {low: 0.0005, high: 0.01, log: true}
-  optim.l2: {low: 0.0001, high: 0.1, log: true}
+  optim.l2: {low: 0.0001, high: 1.0, log: true}
   loss.gap: {low: 0.1, high: 2.0, log: true}
   model.neighbours: [5, 10, 20, 50]

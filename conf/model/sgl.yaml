@@ -5,11 +5,11 @@ model:
   dim: 64
   layers: 3
   augmentation: edge_drop # or node_drop, random_walk
-  drop_rate: 0.1
+  drop_rate: 0.3
   contrast_weight: 0.02
-  temperature: 0.2
+  temperature: 0.3
 search:
   optim.l2: {low: 0.00003, high: 0.01, log: true}
-  model.drop_rate: [0.1, 0.2, 0.4]
+  model.drop_rate: [0.1, 0.3, 0.5]
   model.contrast_weight: {low: 0.002, high: 0.5, log: true}
   model.temperature: {low: 0.15, high: 1.0, log: true}

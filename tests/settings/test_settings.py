@@ -54,7 +54,8 @@ def test_a_wrong_setting_is_named(cli, argument, message):
 @pytest.mark.parametrize("arguments", [["--help"], ["model.margni=1"], ["model.margin=2"], ["-m", "model.dim=8,0"]])
 def test_help_and_mistakes_do_not_wait_for_heavy_imports(arguments):
     code = (
-        "import sys, atexit; atexit.register(lambda: print('heavy:', {'torch', 'mlflow', 'polars'} & set(sys.modules)));"
+        "import sys, atexit;"
+        "atexit.register(lambda: print('heavy:', {'torch', 'mlflow', 'polars'} & set(sys.modules)));"
         "from recsys.cli.main import main; main()"
     )
     output = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)

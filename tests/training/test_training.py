@@ -97,7 +97,9 @@ def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(d
             assert "dot products" in str(error)
             refused.add(name)
     assert refused == ({"whole_data", "full_softmax", "aobpr"} if model == "neumf" else set())
-    assert len(learnt) >= len(choices) - len(refused) - 3  # the signed losses can come to bpr, and one sampler is the default
+    assert (
+        len(learnt) >= len(choices) - len(refused) - 3
+    )  # the signed losses can come to bpr, and one sampler is the default
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""A step's floor: the time inside its sparse products, dense products and optimiser. Prints seconds."""
+
+import statistics
+import sys
+import time
+from typing import Any
+
+from recsys.cli.process import prepare_process
+
+KERNELS = ("embedding_bag", "mm.", "sampled_addmm", "addmm", "fused_adam")
+STEPS = 5
+
+
+def main() -> None:
+    prepare_process()
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    from recsys.cli.overrides import single_settings
+    from recsys.data.prepare import prepare
+    from recsys.training.loop import build_module
+    from recsys.training.modules import GradientModule
+    from recsys.training.objective import total
+
+    spent: list[float] = []
+
+    class Stopwatch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation: Any, _types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+            started = time.perf_counter()
+            result = operation(*arguments, **keywords or {})
+            spent[-1] += (time.perf_counter() - started) * any(name in str(operation) for name in KERNELS)
+            return result
+
+    settings = single_settings(sys.argv[1:], [])
+    module = build_module(settings, prepare(settings))
+    assert isinstance(module, GradientModule)
+    optimizer = module.configure_optimizers()
+    module.start_epoch(0)
+    for edges in module.objective.batches()[:STEPS]:
+        spent.append(0.0)
+        with Stopwatch():
+            optimizer.zero_grad()
+            total(module.terms(edges, slice(None))).backward()
+            optimizer.step()
+    print(statistics.median(spent))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""LightGCN, SiGRec and SiReN as they are usually written. Negatives are not checked, which favours them."""
+
+import json
+import math
+import sys
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from shared import load, median_step
+from torch import Tensor, nn
+from torch_geometric.nn import LGConv, LightGCN
+
+rows, n_users, n_items = load("train")
+n_nodes, name = n_users + n_items, sys.argv[1]
+edges = torch.from_numpy(rows) + torch.tensor([0, n_users, 0])
+likes, dislikes = edges[edges[:, 2] == 1], edges[edges[:, 2] == 0]
+
+
+def both_ways(some: Tensor) -> Tensor:
+    return torch.cat([some[:, :2], some[:, :2].flip(1)]).T.contiguous()
+
+
+def normalised(some: Tensor) -> Tensor:
+    pairs = both_ways(some)
+    scale = torch.bincount(pairs[0], minlength=n_nodes).rsqrt()
+    return torch.sparse_coo_tensor(pairs, scale[pairs[0]] * scale[pairs[1]], (n_nodes, n_nodes)).coalesce()
+
+
+def layer_mean(hop: Callable[[Tensor], Tensor], x: Tensor, layers: int) -> Tensor:
+    outputs = [x]
+    for _ in range(layers):
+        outputs.append(hop(outputs[-1]))
+    return torch.stack(outputs).mean(dim=0)
+
+
+class PyGLightGCN(nn.Module):
+    edges, batch, negatives = likes, 2048, 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model, self.graph = LightGCN(n_nodes, 64, 3, normalize=False), normalised(likes).to_sparse_csr()
+
+    def forward(self, users: Tensor, items: Tensor, _liked: Tensor, negatives: Tensor) -> Tensor:
+        pairs = torch.stack([users.repeat(2), torch.cat([items, negatives[:, 0]])])
+        return self.model.recommendation_loss(*self.model(self.graph, pairs).chunk(2), node_id=pairs.unique())
+
+
+class SiGRec(nn.Module):
+    edges, batch, negatives = edges, 2048, 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = nn.Parameter(0.1 * torch.randn(n_nodes, 64))
+        self.mlp = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 64))
+        self.likes, self.dislikes = normalised(likes), normalised(dislikes)
+
+    def forward(self, users: Tensor, items: Tensor, liked: Tensor, negatives: Tensor) -> Tensor:
+        positive = layer_mean(lambda x: torch.sparse.mm(self.likes, x), self.table, 3)
+        z = torch.cat([positive, self.mlp(layer_mean(lambda x: torch.sparse.mm(self.dislikes, x), positive, 2))], dim=1)
+        user, item, negative = z[users], z[items], z[negatives[:, 0]]
+        loss = F.softplus((user * (negative - item)).sum(dim=1)).mean()
+        loss += 0.1 * F.cosine_embedding_loss(user, item, 2 * liked - 1, margin=0.9)
+        loss += 1e-3 * self.table[torch.cat([users, items, negatives[:, 0]])].square().sum() / (2 * len(users))
+        return loss + 0.01 * sum(self.mlp[place].weight.square().sum() for place in (0, 2))
+
+
+class SiReN(nn.Module):
+    edges, batch, negatives = edges, 1024, 40
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tables = nn.ParameterList(0.01 * torch.randn(n_nodes, 64) for _ in range(2))
+        self.mlp = nn.Sequential(*(part for _ in range(2) for part in (nn.Linear(64, 64), nn.ReLU(), nn.Dropout())))
+        self.attention = nn.Sequential(nn.Linear(64, 64), nn.Tanh(), nn.Dropout(), nn.Linear(64, 1, bias=False))
+        self.convolution, self.pairs = LGConv(), both_ways(likes)
+
+    def forward(self, users: Tensor, items: Tensor, liked: Tensor, negatives: Tensor) -> Tensor:
+        sides = layer_mean(lambda x: self.convolution(x, self.pairs), self.tables[0], 4), self.mlp(self.tables[1])
+        shares = torch.cat([self.attention(side) for side in sides], dim=1).softmax(dim=1)
+        z = shares[:, :1] * sides[0] + shares[:, 1:] * sides[1]
+        user, item, negative = z[users], z[items], z[negatives]
+        gaps = (user[:, None] * negative).sum(dim=2) - ((2 - liked) * (user * item).sum(dim=1))[:, None]
+        return F.softplus(gaps).sum() + 0.05 * sum(x.square().sum() for x in (user, item, negative))
+
+
+model = {"lightgcn": PyGLightGCN, "sigrec": SiGRec, "siren": SiReN}[name]()
+optimizer = torch.optim.Adam(model.parameters())
+
+
+def step() -> None:
+    batch = model.edges[torch.randint(len(model.edges), (model.batch,))]
+    optimizer.zero_grad()
+    model(*batch.T, torch.randint(n_users, n_nodes, (model.batch, model.negatives))).backward()
+    optimizer.step()
+
+
+print(json.dumps({"epoch": median_step(step) * math.ceil(len(model.edges) / model.batch)}))

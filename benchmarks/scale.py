@@ -1,0 +1,55 @@
+"""Time and memory at the paper's size and at ten times that: `python -m benchmarks.scale`."""
+
+import sys
+
+from benchmarks.common import header, recsys, row, scratch, timed, trained
+
+BOOKS = "dataset=synthetic_amazon_book"
+WRITE_FILE = """
+import sys, numpy as np, polars as pl, recsys
+split = recsys.load_data("synthetic_amazon_book", {"dataset.generate.scale": int(sys.argv[1])}).split
+rows = pl.concat(map(split.frame, split.parts)).sample(fraction=1, shuffle=True, seed=0)
+rows.with_columns(timestamp=np.random.default_rng(0).integers(10**9, 2 * 10**9, len(rows))).write_csv("ratings.csv")
+"""
+PREPARE = """
+import time
+from recsys.data.prepare import prepare
+from recsys.settings.library import compose
+settings = compose({"dataset": "file"}, {"dataset.path": "ratings.csv", "dataset.threshold": 4, "dataset.core": 10})
+started = time.perf_counter()
+prepare(settings)
+print(time.perf_counter() - started)
+"""
+
+
+def data() -> None:
+    for scale in (1, 10):
+        timed(sys.executable, "-c", WRITE_FILE, scale)
+        for state in ("read, filtered and split", "from the cache"):
+            cost = timed(sys.executable, "-c", PREPARE)
+            row(f"{2 * scale}M rows of CSV, {state}", f"{float(cost.output):.2f} s", f"{cost.gigabytes:.2f}")
+
+
+def training() -> None:
+    for scale in (1, 10):
+        job = [BOOKS, f"dataset.generate.scale={scale}"]
+        recsys("data", *job)
+        metrics, _, cost = trained(*job, "trainer.max_epochs=1", "trainer.limit_train_batches=50")
+        seconds = metrics["seconds"]
+        times = f"{seconds['train_epoch'] / 50:.3f} s a step, {seconds['evaluation']:.1f} s an evaluation"
+        row(f"SiGRec on {2 * scale}M edges, 50 steps", times, f"{cost.gigabytes:.2f}")
+
+
+def neumf() -> None:
+    metrics, _, cost = trained(
+        "model=neumf", "dataset=synthetic_yelp", "trainer.max_epochs=1", "trainer.limit_train_batches=5"
+    )
+    row("NeuMF ranks synthetic_yelp", f"{metrics['seconds']['evaluation']:.0f} s", f"{cost.gigabytes:.2f}")
+
+
+if __name__ == "__main__":
+    header(["Work", "Time", "Peak GB"])
+    with scratch():
+        for part in (data, training, neumf):
+            if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+                part()
