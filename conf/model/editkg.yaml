@@ -17,6 +17,8 @@ model:
   deleter: true
   completion: true
   gradient_match: true
+  completion_epochs: 10 # before training; then one every third epoch
+  completion_prior: 0.0 # not in the paper: above 0, the completion model's logit is added to each gate's
 optim:
   lr: 0.003
   l2: 0.0

@@ -18,10 +18,12 @@ class Triples(nn.Module):
     """Sorted rows of (head, relation, tail), with the matrices that gather from them and sum over them."""
 
     rows: Tensor
+    priors: Tensor  # a logit for each, which is added to that of its gate
 
     def __init__(self, rows: Tensor, n_entities: int, n_relations: int, backend: str) -> None:
         super().__init__()
         self.register_buffer("rows", rows, persistent=False)
+        self.register_buffer("priors", torch.zeros(len(rows), device=rows.device), persistent=False)
         heads, relations, tails = rows.T
         ones = torch.ones(len(rows), device=rows.device)
         self.tails = SparseMatrix(heads, tails, ones, (n_entities, n_entities), backend)
@@ -55,9 +57,7 @@ class Knowledge(nn.Module):
         self.primary = self._triples(self._table)
 
     def _triples(self, table: pl.DataFrame) -> Triples:
-        return self.of(torch.tensor(table.sort(pl.all()).to_numpy()).reshape(-1, 3))
-
-    def of(self, rows: Tensor) -> Triples:
+        rows = torch.tensor(table.sort(pl.all()).to_numpy()).reshape(-1, 3)
         return Triples(rows, self.n_entities, self.n_relations, self.backend)
 
     def potential(self, links: Tensor) -> Triples:

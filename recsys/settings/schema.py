@@ -91,6 +91,8 @@ PARAMETERS: dict[str, Any] = {
     "gradient_match": Switch,
     "link_threshold": Number,
     "cosine_weight": Weight,
+    "completion_prior": Weight,
+    "completion_epochs": Count,
     "min_common": Count,
     "gate_threshold": Share,
     "noise": Weight,

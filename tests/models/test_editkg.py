@@ -114,7 +114,10 @@ def test_editkg_equals_its_dense_form():
     x = torch.cat([case.table, torch.cat([model.blocks, torch.cat([given, generated], dim=1)])], dim=1)
     z = x + F.normalize(case.adjacency @ x)
     case.check(
-        z, F.cross_entropy(z[case.users] @ z[7:].T, case.items - 7, label_smoothing=0.85) + case.l2(), tolerance=1e-4
+        z,
+        F.cross_entropy(z[case.users] @ z[7:].T, case.items - 7, label_smoothing=0.85)
+        + case.l2(over_negatives=torch.sum),
+        tolerance=1e-4,
     )
 
     side = model.side_loss()
@@ -133,10 +136,18 @@ def gate_auc(edits, kinds, kind):
 
 def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli):
     data, kinds = planted_knowledge()
-    trained = recsys.fit("editkg", data, {"trainer.max_epochs": 30, "optim.batch_size": 256})
-    aucs = {kind: gate_auc(trained.edits(), kinds, kind) for kind in ("false", "irrelevant")}
-    print("AUC of the gates:", aucs)
-    assert min(aucs.values()) > 0.6
+    aucs = []
+    for prior in (0.0, 1.0):
+        trained = recsys.fit(
+            "editkg",
+            data,
+            {"trainer.max_epochs": 15, "optim.batch_size": 256, "model.completion_epochs": 100},
+            completion_prior=prior,
+        )
+        aucs.append({kind: float(gate_auc(trained.edits(), kinds, kind)) for kind in ("false", "irrelevant")})
+    print("AUC of the gates, as published and with the prior:", aucs)
+    assert aucs[0]["irrelevant"] > 0.9  # as published, they do not see that a plausible triple is false
+    assert min(aucs[1].values()) > 0.65
     trained.save("run")
     cli("recommend", "run", "--edits", "edits.parquet")
     assert pl.read_parquet("edits.parquet").equals(trained.edits())

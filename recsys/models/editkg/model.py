@@ -14,7 +14,6 @@ from recsys.models.editkg.completion import Completion
 from recsys.models.editkg.purifier import PurifiedGraph
 
 EDIT_EVERY = 3  # epochs between two rounds of the generator and the completion model
-FIRST_COMPLETION_EPOCHS = 10
 MMD_SAMPLE = 256
 
 
@@ -24,6 +23,7 @@ class EditKG(EmbeddingModel):
         x_i = y_i ‖ ē_i ‖ ē⁺_i, from the given graph and the generated one      Z = X + Σ_{l<L} unit(Aˡ X)
 
     The generated graph's gates are also drawn towards a completion model's beliefs, by MMD under gradient match.
+    MMD cannot tell which triple is false. `completion_prior`, which is ours, adds each triple's belief to its gate.
     """
 
     links: Tensor
@@ -44,6 +44,8 @@ class EditKG(EmbeddingModel):
         deleter: bool,
         completion: bool,
         gradient_match: bool,
+        completion_epochs: int,
+        completion_prior: float,
     ) -> None:
         super().__init__(graph, dim, activations=40)
         nn.init.xavier_uniform_(self.table.weight)
@@ -65,14 +67,19 @@ class EditKG(EmbeddingModel):
         self.given, self.generated = (PurifiedGraph(knowledge, dim, hidden, gate_threshold, deleter) for _ in range(2))
         self.completion = Completion(knowledge, dim, hidden) if completion and generator and deleter else None
         self.generator, self.gradient_match = generator, gradient_match
+        self.completion_epochs, self.completion_prior = completion_epochs, completion_prior
         self.link_rule = (neighbours, link_threshold, cosine_weight, min_common)
         self.register_buffer("links", torch.full((graph.n_items, neighbours), NO_LINK))
         self._follow_links()
         self.register_load_state_dict_post_hook(lambda model, _keys: model._follow_links())
 
+    @torch.no_grad()
     def _follow_links(self) -> None:
         assert self.knowledge is not None
         self.potential = self.knowledge.potential(self.links)
+        if self.completion is not None and self.completion_prior:
+            for triples in (self.knowledge.primary, self.potential):
+                triples.priors = self.completion_prior * self.completion(triples.rows)
 
     def encode(self, nodes: Tensor) -> Tensor:
         blocks: Tensor = self.blocks
@@ -91,11 +98,11 @@ class EditKG(EmbeddingModel):
             return
         self.eval()
         self.links.copy_(similar_items(self.graph.ratings(), self()[self.graph.n_users :], *self.link_rule))
-        self._follow_links()
         if self.completion is not None:
             primary = self.knowledge.primary
             trusted = primary.rows[self.given.gates(primary) > self.given.threshold]
-            self.completion.fit(trusted, 1 if epoch else FIRST_COMPLETION_EPOCHS)
+            self.completion.fit(trusted, 1 if epoch else self.completion_epochs)
+        self._follow_links()
         self.train()
 
     def side_loss(self) -> SideLoss | None:

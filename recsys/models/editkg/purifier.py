@@ -37,15 +37,15 @@ class PurifiedGraph(nn.Module):
         tables = (self.entities, self.relations, self.entities)
         parts = torch.cat([x @ weight.T for x, weight in zip(tables, self.first.weight.chunk(3, dim=1), strict=True)])
         squares = triples.gather @ torch.cat([x.square().sum(dim=1, keepdim=True) for x in tables])
-        return self._gate(torch.addcmul(self.first.bias, triples.gather @ parts, squares.rsqrt()))
+        return self._gate(torch.addcmul(self.first.bias, triples.gather @ parts, squares.rsqrt()), triples.priors)
 
     def gates_of_some(self, rows: Tensor) -> Tensor:
         """For a few triples, with no gradient for the embeddings."""
         joined = torch.cat([self.entities[rows[:, 0]], self.relations[rows[:, 1]], self.entities[rows[:, 2]]], dim=1)
         return self._gate(self.first(F.normalize(joined.detach())))
 
-    def _gate(self, first: Tensor) -> Tensor:
-        logits = self.tower(first)
+    def _gate(self, first: Tensor, priors: Tensor | float = 0) -> Tensor:
+        logits = self.tower(first) + priors
         return torch.sigmoid(logits + torch.rand_like(logits).logit(eps=1e-7) if self.training else logits)
 
     def forward(self, triples: Triples, layers: int) -> Tensor:
