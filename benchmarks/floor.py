@@ -3,6 +3,7 @@
 import statistics
 import sys
 import time
+from itertools import islice
 from typing import Any
 
 from recsys.cli.process import prepare_process
@@ -35,11 +36,11 @@ def main() -> None:
     assert isinstance(module, GradientModule)
     optimizer = module.configure_optimizers()
     module.start_epoch(0)
-    for edges in module.objective.batches()[:STEPS]:
+    for draw in islice(module.batches(), STEPS):
         spent.append(0.0)
         with Stopwatch():
             optimizer.zero_grad()
-            total(module.terms(edges, slice(None))).backward()
+            total(module.terms(draw, slice(None))).backward()
             optimizer.step()
     print(statistics.median(spent))
 

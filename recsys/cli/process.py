@@ -13,7 +13,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 @cache
 def prepare_process() -> None:
     # Idle OpenMP threads spin before they sleep. Their default wait makes jobs that share cores many times slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "30000")
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch asks Linux for huge pages, which suit gathers
     # Importing torch, Lightning and MLflow makes millions of objects, and collecting among them takes seconds.
     gc.set_threshold(200_000, 50, 100)

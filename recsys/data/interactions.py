@@ -14,7 +14,7 @@ from recsys.data.values import parse_values
 from recsys.errors import InputError
 from recsys.settings.schema import DatasetSettings
 
-_ROUNDED_BY_SPREADSHEET = r"^\d[.,]\d{1,14}E\+\d\d$"
+_SPOILT_BY_SPREADSHEET = r"^(\d[.,]\d{1,14}E\+\d\d|#N/A|#NAME\?|#(REF|VALUE|NUM|DIV/0)!)$"
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
     distinct = codes.unique()
     order = distinct.cast(pl.String).arg_sort()
     ids = distinct.cast(pl.String).gather(order)
-    if len(rounded := ids.filter(ids.str.contains(_ROUNDED_BY_SPREADSHEET))):
+    if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET))):
         raise InputError(
-            f"The {cells.name} id {rounded[0]} was rounded by a spreadsheet, so different ids may have become one. "
+            f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
             "Export that column as text."
         )
     seen = distinct.to_physical().gather(order).to_numpy()

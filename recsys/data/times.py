@@ -24,7 +24,9 @@ def parse_times(cells: pl.Series, lines: pl.Series, time_format: str | None, sou
         readings = [spellings.replace_strict({text: _strptime(text, time_format) for text in spellings})]
     else:
         readings = [_read(spellings, date) for date in _READINGS.values()]
-        readings.append(spellings.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None))
+        grouped = spellings.str.contains(r"^\d{1,3}([,. ]\d{3}){2,}$")  # seconds, with their thousands marked
+        digits = spellings.str.replace_all(r"\D", "").zip_with(grouped.fill_null(False), spellings)
+        readings.append(digits.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None))
     complete = [reading for reading in readings if not reading.has_nulls()]
     if not complete:
         bad = spellings.filter(min(readings, key=pl.Series.null_count).is_null())[0]

@@ -13,7 +13,7 @@ from recsys.errors import InputError
 Scorer = Callable[[Tensor], Tensor]  # users → a new tensor of their scores, users × items
 NO_ITEM = -1  # fills the end of a short list
 CHUNK_CELLS = 1 << 22
-MIN_CHUNK_USERS = 64
+USERS_AT_A_TIME = 64  # or a multiple: BLAS is much slower at odd widths
 SPARE = 3  # places past k that are looked at, so that most ties at the cut-off settle cheaply
 
 
@@ -66,7 +66,7 @@ class Ranker:
     def __init__(self, hidden: Edges, n_items: int, device: torch.device, batch_size: int | None = None) -> None:
         self.hidden, self.n_items, self.device = hidden, n_items, device
         cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
-        self.batch_size = batch_size or max(MIN_CHUNK_USERS, cells // n_items)
+        self.batch_size = batch_size or USERS_AT_A_TIME * max(1, round(cells / n_items / USERS_AT_A_TIME))
         self.ties = tie_order(n_items).to(device)
 
     def chunks(self, scorer: Scorer, users: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from recsys.graph.dense import fixed_uniform
-from recsys.graph.sparse import SparseMatrix, inverse_root, take
+from recsys.graph.sparse import SomeRows, SparseMatrix, inverse_root, take
 
 
 class Adjacency(SparseMatrix):
@@ -74,7 +74,8 @@ class _LayerMean(torch.autograd.Function):
             x = hop.multiply(x)
             total += take(x, nodes)
         if hops:
-            total += hops[-1].multiply_into_rows(x, nodes)
+            ctx.last = SomeRows(hops[-1], nodes)
+            total += ctx.last.multiply(x)
         return total.div_(len(hops) + 1)
 
     @staticmethod
@@ -84,7 +85,7 @@ class _LayerMean(torch.autograd.Function):
         def plus_grad(x: Tensor) -> Tensor:
             return x.add_(grad) if len(grad) == len(x) else x.index_add_(0, ctx.nodes, grad)
 
-        total = plus_grad(ctx.hops[-1].multiply_from_rows(grad, ctx.nodes) if ctx.hops else grad.new_zeros(ctx.shape))
+        total = plus_grad(ctx.last.multiply_transposed(grad) if ctx.hops else grad.new_zeros(ctx.shape))
         for hop in ctx.hops[-2::-1]:  # Horner's form
             total = plus_grad(hop.multiply(total, transposed=True))
         return None, total, None

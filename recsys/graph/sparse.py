@@ -84,21 +84,6 @@ class SparseMatrix(nn.Module):
         ordered = self.values_by_column if values is None else values.detach().index_select(0, self.by_column)
         return kernel(self.column_pointers, self.rows_by_column, ordered, x)
 
-    def multiply_into_rows(self, x: Tensor, rows: Tensor) -> Tensor:
-        """The given rows of the bare product. On the CPU, a few are worth cutting out of the matrix first."""
-        if x.device.type != "cpu" or len(rows) > FEW_ROWS * self.shape[0]:
-            return take(self.multiply(x), rows)
-        part = self.to_scipy()[rows.numpy()]
-        return KERNELS[self.backend](*map(torch.from_numpy, (part.indptr, part.indices, part.data)), x.detach())
-
-    def multiply_from_rows(self, x: Tensor, rows: Tensor) -> Tensor:
-        """The bare product of the transpose with a table that is zero but for these rows, which x holds."""
-        if x.device.type != "cpu" or len(rows) > FEW_ROWS * self.shape[0]:
-            whole = x if len(rows) == self.shape[0] else x.new_zeros(self.shape[0], x.shape[1]).index_add_(0, rows, x)
-            return self.multiply(whole, transposed=True)
-        part = self.to_scipy()[rows.numpy()].tocsc()
-        return KERNELS[self.backend](*map(torch.from_numpy, (part.indptr, part.indices, part.data)), x.contiguous())
-
     def _transpose(self) -> None:
         if self.by_column is None:
             order = self.columns.argsort(stable=True).int()
@@ -106,6 +91,29 @@ class SparseMatrix(nn.Module):
             self._keep(
                 rows_by_column=self.rows.index_select(0, order), values_by_column=self.values.index_select(0, order)
             )
+
+
+class SomeRows:
+    """Bare products with some distinct, ascending rows of a matrix. On the CPU, a few are worth cutting out first."""
+
+    def __init__(self, matrix: SparseMatrix, rows: Tensor) -> None:
+        self.matrix, self.rows = matrix, rows
+        are_few = rows.device.type == "cpu" and len(rows) <= FEW_ROWS * matrix.shape[0]
+        self.part = matrix.to_scipy()[rows.numpy()] if are_few else None
+
+    def _times(self, part: Any, x: Tensor) -> Tensor:
+        pointers, columns, values = map(torch.from_numpy, (part.indptr, part.indices, part.data))
+        return KERNELS[self.matrix.backend](pointers, columns, values, x.detach().contiguous())
+
+    def multiply(self, x: Tensor) -> Tensor:
+        return take(self.matrix.multiply(x), self.rows) if self.part is None else self._times(self.part, x)
+
+    def multiply_transposed(self, x: Tensor) -> Tensor:
+        if self.part is not None:
+            return self._times(self.part.tocsc(), x)
+        if len(x) < self.matrix.shape[0]:
+            x = x.new_zeros(self.matrix.shape[0], x.shape[1]).index_add_(0, self.rows, x)
+        return self.matrix.multiply(x, transposed=True)
 
 
 class _Product(torch.autograd.Function):

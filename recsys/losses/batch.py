@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -69,8 +70,20 @@ class Batch:
 
     def half_mean_square(self, x: Tensor, negatives_summed: bool = False) -> Tensor:
         """(1/2B) Σ (‖x_u‖² + ‖x_i‖² + mean_k ‖x_jk‖²), for x with a row for each of `nodes`."""
-        counts = torch.bincount(self.rows[:, :2].flatten(), minlength=len(x)).to(x.dtype)
-        if n_negatives := self.rows.shape[1] - 2:
-            negatives = torch.bincount(self.rows[:, 2:].flatten(), minlength=len(x))
-            counts.add_(negatives, alpha=1 if negatives_summed else 1 / n_negatives)
-        return torch.linalg.vecdot(x, x) @ counts / (2 * len(self))
+        n_negatives = self.rows.shape[1] - 2
+        by_column = x.new_tensor([1, 1] + [1 if negatives_summed else 1 / max(1, n_negatives)] * n_negatives)
+        weights = x.new_zeros(len(x)).index_add_(0, self.rows.flatten(), (by_column / len(self)).repeat(len(self)))
+        return _HalfSquares.apply(x, weights)
+
+
+class _HalfSquares(torch.autograd.Function):
+    """½ Σ_a weights[a] ‖x_a‖², in half the passes over x that autograd would make."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor) -> Tensor:
+        ctx.save_for_backward(weighted := x * weights[:, None])
+        return torch.dot(weighted.flatten(), x.flatten()) / 2
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return grad * ctx.saved_tensors[0], None

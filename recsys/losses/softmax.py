@@ -54,7 +54,7 @@ class _SummedLogSumExp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, queries: Tensor, keys: Tensor, weights: Tensor) -> Tensor:
         total, grad_queries, grad_keys = queries.new_zeros(()), torch.empty_like(queries), torch.zeros_like(keys)
-        step = max(256, CHUNK_CELLS // len(keys)) if queries.device.type == "cpu" else 4096
+        step = 256 * max(1, CHUNK_CELLS // len(keys) // 256) if queries.device.type == "cpu" else 4096
         # Cosines over a temperature are too small to overflow, which spares two passes to find and take off the peak.
         is_tame = keys.device.type == "cpu" and queries.norm(dim=1).max() * keys.norm(dim=1).max() < TAME_LOGIT
         for chunk, weight, grad in zip(queries.split(step), weights.split(step), grad_queries.split(step), strict=True):

@@ -29,6 +29,7 @@ class Snapshot:
 class Sampler(nn.Module):
     """What must survive a resume belongs in persistent buffers. Draw with torch's global generator, which is seeded."""
 
+    adaptive = False  # whether its negatives must wait for the step
     needs_dot_product = False
     by_user = False  # whether a batch must hold all the edges of each of its users
 
@@ -47,6 +48,8 @@ class Sampler(nn.Module):
 
 class AdaptiveSampler(Sampler):
     """A sampler that looks at the model. It is shown the embeddings of the very pass that the step trains on."""
+
+    adaptive = True
 
     def choose(self, users: Tensor, items: Tensor, model: Snapshot) -> Tensor:
         raise NotImplementedError

@@ -15,6 +15,7 @@ class AdversarialSampler(Sampler):
     evaluated; the other side is a matrix factorisation of width `dim`.
     """
 
+    adaptive = True
     by_user = True  # a user's distribution over the catalogue is then worked out once an epoch
 
     def __init__(

@@ -14,7 +14,7 @@ from recsys.sampling.dns import DynamicSampler
 from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.schema import Settings
 from recsys.training.modules import GradientModule, build_optimizer
-from recsys.training.objective import Objective
+from recsys.training.objective import Draw, Objective
 
 
 def expected_reward(logits: Tensor, judged: Tensor) -> Tensor:
@@ -51,15 +51,15 @@ class GameModule(GradientModule):
             self.settings.optim.lr if self.is_warming_up else self.sampler.lr
         )
 
-    def terms(self, edges: Tensor, share: slice) -> dict[str, Tensor]:
+    def terms(self, draw: Draw, share: slice) -> dict[str, Tensor]:
         generator, discriminator, graph = self.warmup.model, self.objective.model, self.model.graph
-        users, owners = graph.users[edges].unique_consecutive(return_inverse=True)
+        users, owners = graph.users[draw.edges].unique_consecutive(return_inverse=True)
         of_generator, of_discriminator = generator(), discriminator()
         logits = of_generator.index_select(0, users) @ of_generator[graph.n_users :].T
         fakes = self.sampler.fakes(logits, users, owners)
-        terms = self.objective(self.objective.batch(edges, share, of_discriminator, fakes))
+        terms = self.objective(self.objective.batch(Draw(draw.edges, fakes), share, of_discriminator))
         if self.is_warming_up:
-            own = self.warmup(self.warmup.batch(edges, share, of_generator))
+            own = self.warmup(self.warmup.batch(draw, share, of_generator))
             return terms | {f"generator_{name}": term for name, term in own.items()}
         with torch.no_grad():
             judged = discriminator.score_all(of_discriminator[graph.n_users :])(of_discriminator[users])

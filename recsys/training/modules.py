@@ -11,7 +11,7 @@ from recsys.errors import InputError
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel, Validate
 from recsys.settings.schema import OptimSettings, Settings
 from recsys.training.gradient_match import add_matched_gradient
-from recsys.training.objective import Objective, total
+from recsys.training.objective import Draw, Objective, total
 
 
 class TrainingModule(LightningModule):
@@ -82,16 +82,16 @@ class GradientModule(TrainingModule):
         super().start_epoch(epoch)
         self.objective.start_epoch(epoch)
 
-    def batches(self) -> Iterable[Tensor]:
+    def batches(self) -> Iterable[Draw]:
         return self.objective.batches()
 
-    def terms(self, edges: Tensor, share: slice) -> dict[str, Tensor]:
-        return self.objective(self.objective.batch(edges, share))
+    def terms(self, draw: Draw, share: slice) -> dict[str, Tensor]:
+        return self.objective(self.objective.batch(draw, share))
 
-    def training_step(self, edges: Tensor, _index: int) -> Tensor:
-        rank, ranks = self.global_rank, self.trainer.world_size
+    def training_step(self, draw: Draw, _index: int) -> Tensor:
+        edges, rank, ranks = draw.edges, self.global_rank, self.trainer.world_size
         start, stop = len(edges) * rank // ranks, len(edges) * (rank + 1) // ranks
-        terms = self.terms(edges, slice(start, max(stop, start + 1)))
+        terms = self.terms(draw, slice(start, max(stop, start + 1)))
         if ranks > 1:  # DDP averages the ranks; this makes it an average over the edges, even of uneven shares
             terms = {name: term * ((stop - start) * ranks / len(edges)) for name, term in terms.items()}
         loss = total(terms)

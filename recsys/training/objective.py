@@ -1,6 +1,8 @@
 """What gradient training minimises: a model's embeddings, a sampler's negatives, a ranking loss and the L2 term."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +16,13 @@ from recsys.memory import require_memory
 from recsys.models.base import EmbeddingModel
 from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
 from recsys.settings.schema import Settings
+
+DRAWS_AT_ONCE = 1 << 17
+
+
+class Draw(NamedTuple):
+    edges: Tensor  # places among the graph's edges
+    negatives: Tensor | None  # None where they are yet to be chosen
 
 
 class Objective(nn.Module):
@@ -62,8 +71,20 @@ class Objective(nn.Module):
         self.model.start_epoch(epoch)
         self.sampler.start_epoch(epoch)
 
-    def batches(self) -> tuple[Tensor, ...]:
-        """One epoch, as tensors of places among the graph's edges."""
+    def batches(self) -> Iterator[Draw]:
+        """One epoch. Negatives that do not depend on the model are drawn for many steps at once."""
+        batches = self.edge_batches()
+        if not self.loss.uses_sampler or self.sampler.adaptive:
+            yield from (Draw(edges, None) for edges in batches)
+            return
+        graph, together = self.model.graph, max(1, DRAWS_AT_ONCE // (self.batch_size * self.sampler.negatives))
+        for first in range(0, len(batches), together):
+            block = batches[first : first + together]
+            edges = torch.cat(block)
+            negatives = self.sampler.draw(graph.users.index_select(0, edges), graph.items.index_select(0, edges))
+            yield from map(Draw, block, negatives.split(list(map(len, block))))
+
+    def edge_batches(self) -> tuple[Tensor, ...]:
         edges = self.trainable
         if not self.by_user and self.positives == "edges":
             return edges[torch.randperm(len(edges)).to(edges.device)].split(self.batch_size)
@@ -81,35 +102,33 @@ class Objective(nn.Module):
         users, items = z.detach().tensor_split([self.model.graph.n_users])
         return Snapshot(users, items, None if self.model.dot_product else self.model.score)
 
-    def batch(
-        self, edges: Tensor, share: slice = slice(None), z: Tensor | None = None, negatives: Tensor | None = None
-    ) -> Batch:
+    def batch(self, draw: Draw, share: slice = slice(None), z: Tensor | None = None) -> Batch:
         """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part.
 
-        A caller that has all the embeddings already, or the negatives, may give them.
+        A caller that has all the embeddings already may give them.
         """
-        graph = self.model.graph
+        graph, (edges, negatives) = self.model.graph, draw
         users, items = graph.users.index_select(0, edges), graph.items.index_select(0, edges)
-        if not self.loss.uses_sampler:
-            negatives = items.new_empty(len(edges), 0)
-        elif negatives is None and isinstance(self.sampler, AdaptiveSampler):
+        if negatives is None and self.loss.uses_sampler and isinstance(self.sampler, AdaptiveSampler):
             z = self.model() if z is None else z
             with torch.no_grad():
                 negatives = self.sampler.choose(users, items, self.snapshot(z))
-        elif negatives is None:
-            negatives = self.sampler.draw(users, items)
-        count = self.loss.shared_negatives
-        shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
-        shared = shared.to(edges.device) + graph.n_users
-        named = torch.cat([users[:, None], items[:, None] + graph.n_users, negatives + graph.n_users], dim=1)
+        named = torch.cat([users[:, None], items[:, None], *([] if negatives is None else [negatives])], dim=1)
+        named[:, 1:] += graph.n_users
+        listed = named.flatten()
+        if count := self.loss.shared_negatives:
+            shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
+            listed = torch.cat([listed, shared.to(edges.device) + graph.n_users])
 
         # The distinct nodes, by marking them: faster than sorting.
-        is_named = named.new_zeros(graph.n_nodes, dtype=torch.bool).index_fill_(0, named.flatten(), True)
-        nodes = is_named.index_fill_(0, shared, True).nonzero()[:, 0]
-        place = named.new_empty(graph.n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
-        rows = place.take(named)
+        nodes = listed.new_zeros(graph.n_nodes, dtype=torch.bool).index_fill_(0, listed, True).nonzero()[:, 0]
+        place = listed.new_empty(graph.n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
+        places = place.index_select(0, listed)
+        rows, shared_rows = places[: named.numel()].view(named.shape), places[named.numel() :]
         z = self.model(nodes) if z is None else take(z, nodes)
-        return Batch(nodes, z, rows[share], graph.liked[edges[share]], rows, place[shared], self.model.score)
+        return Batch(
+            nodes, z, rows[share], graph.liked.index_select(0, edges[share]), rows, shared_rows, self.model.score
+        )
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         terms = {"ranking": self.loss(batch), **self.model.loss_terms(batch)}

@@ -96,6 +96,14 @@ def test_any_spelling_of_dates_gives_the_same_split_by_time(spelling):
     assert found.split_hash == read(write_rows("clean.csv", ROWS), threshold=4, split="time").split_hash
 
 
+def test_seconds_with_their_thousands_marked():
+    marked = write_rows("marked.csv", [(*row[:3], f"{row[3]:,}") for row in ROWS], separator=";")
+    assert (
+        read(marked, threshold=4, split="time").hashes
+        == read(write_rows("a.csv", ROWS), threshold=4, split="time").hashes
+    )
+
+
 def test_ambiguous_dates_are_refused_only_where_their_order_matters():
     path = write_rows("a.csv", [("u", "a", 5, "01/02/2024"), ("u", "b", 5, "02/01/2024"), ("u", "c", 5, "03/03/2024")])
     assert read(path, threshold=4).n_edges == 3
@@ -127,7 +135,7 @@ LONG = BODY * 5  # past the lines that are sampled
         ("user,item,stars,rating\n1,2,3,4\n", "does not show which is the value"),
         ("1,2,3,4,5\n6,7,8,9,10\n", "can be read in many ways"),
         ("user;item;rating\n1;2;1,250\n1;3;4\n", "decimals or thousands"),
-        ("user,item,rating\n1.23457E+19,2,4\n", "rounded by a spreadsheet"),
+        ("user,item,rating\n1.23457E+19,2,4\n", "rounded or lost by a spreadsheet"),
         ("user,item,rating\n1,2,3\n", "leaves no likes"),
         ("user,item\n1,2\n", "has no value column"),
     ],

@@ -12,7 +12,7 @@ from recsys.data.prepare import prepare
 from recsys.graph.dense import dropout
 from recsys.models.base import Recommender
 from recsys.training.build import build_loss, build_sampler, construct, find_class
-from recsys.training.objective import Objective, total
+from recsys.training.objective import Draw, Objective, total
 from tests.helpers import (
     SMALL,
     assert_same_with_gradients,
@@ -44,7 +44,9 @@ class Case:
         self.table, self.adjacency = model.table.weight, dense_adjacency(self.graph)
 
     def draw(self):
-        self.batch = batch = self.objective.batch(torch.tensor([5, 0, 1, 9, 5, 12]))
+        edges, objective = torch.tensor([5, 0, 1, 9, 5, 12]), self.objective
+        negatives = objective.sampler.draw(self.graph.users[edges], self.graph.items[edges])
+        self.batch = batch = objective.batch(Draw(edges, negatives if objective.loss.uses_sampler else None))
         named = batch.nodes[batch.rows]
         self.users, self.items, self.negatives = named[:, 0], named[:, 1], named[:, 2:]
         return self

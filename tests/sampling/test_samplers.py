@@ -162,5 +162,5 @@ def test_positives_by_user_weigh_every_user_alike():
     objective = build_module(
         settings_for({"sampler.positives": "users"}, model="bprmf"), split_of(300, 40, train)
     ).objective
-    drawn = torch.cat([batch for _ in range(30) for batch in objective.batches()])
+    drawn = torch.cat([batch for _ in range(30) for batch in objective.edge_batches()])
     assert_fits(drawn, [1 / (1 + 30 * (user % 2)) for user, *_ in train])
