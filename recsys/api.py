@@ -104,7 +104,7 @@ def load(path: str | PathLike) -> "Trained":
     """Open a finished run folder, from `Trained.save` or from the command line."""
     folder = RunFolder(Path(path))
     folder.require_finished()
-    settings, split, metrics = folder.settings(), folder.split(), folder.metrics()
+    settings, split, metrics = folder.settings().changed({"graph.backend": "auto"}), folder.split(), folder.metrics()
     with repeatable(None):
         model = build_model(with_choices(settings, metrics["chosen"]), split.refitted() if settings.refit else split)
     try:

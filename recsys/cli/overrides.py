@@ -73,6 +73,9 @@ def read_grids(overrides: Sequence[str], config_dirs: Sequence[str], multirun: b
     with _explained():
         grids = [grid | given for grid in (_sweep_file(name, config_dirs) if name else [{}])]
     name = name or ("sweep" if multirun else None)
+    for key in (key.lstrip("+~") for grid in grids for key in grid):
+        if key.startswith("hydra") and not (name and key[len("hydra.") :].startswith("launcher")):
+            raise InputError(f"{key} would have no effect. run_dir=FOLDER sets the output, and a launcher needs -m.")
     return [{key: _values(key, text, name is not None) for key, text in grid.items()} for grid in grids], name
 
 

@@ -6,6 +6,8 @@ from recsys.cli import terminal
 from recsys.cli.lookup import named_run
 from recsys.runs import job
 from recsys.runs.folder import new_run_path
+from recsys.runs.tracking import store_file
+from recsys.settings.library import default_tracking_uri
 
 MOVED = 64  # the exit code when the result moved, plus the bit of each thing that differed
 BITS = {"code": 1, "libraries": 2, "data": 4, "threads": 8, "hardware": 16}
@@ -19,6 +21,10 @@ def run(options: Namespace) -> int:
     settings = original.settings().changed({"trainer.threads": threads, "run_dir": str(options.out or "") or None})
     if old["hardware"]["device"] == "cpu" or not torch.cuda.is_available():
         settings = settings.changed({"trainer.accelerator": "cpu"})
+    # The folder may come from anywhere, so it cannot name a server to send the run to.
+    if (uri := settings.tracking.uri) and not ((file := store_file(uri)) and file.is_file()):
+        uri = default_tracking_uri()
+    settings = settings.changed({"tracking.uri": options.tracking_uri or uri})
     facts = {"rerun_of": old["id"], "tuned": old.get("tuned")}
     with terminal.progress_bar(settings, settings.model.name) as observer:
         repeat = job.start(settings, split, new_run_path(settings, split), observer, **facts)

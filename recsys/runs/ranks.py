@@ -135,5 +135,10 @@ if __name__ == "__main__":
 
     print("ready", flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe from here on
-    with _process_group(RunFolder(Path(sys.argv[1])).settings(), {}):
-        follow()
+    try:
+        with _process_group(RunFolder(Path(sys.argv[1])).settings(), {}):
+            follow()
+    except InputError:  # rank 0 meets the same, and reports it
+        sys.exit(1)
+    except RuntimeError as error:  # most often, rank 0 has stopped
+        sys.exit(f"Rank {os.environ['RANK']} stopped: {str(error).splitlines()[0]}")

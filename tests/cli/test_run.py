@@ -126,16 +126,19 @@ def test_a_damaged_folder_is_named(cli, file, content):
     assert "missing or damaged" in cli("recommend", "run", code=1)
 
 
-def test_rerun_says_identical_or_what_differed(cli):
+def test_rerun_says_identical_or_what_differed(cli, store):
     write_rows("a.csv", ratings())
     cli("dataset=file", "dataset.path=a.csv", "dataset.threshold=4", "trainer.max_epochs=4", "run_dir=run", UNTRACKED)
     Path("a.csv").unlink()
     assert "identical" in cli("rerun", "run", "--out", "again")
     assert result_of("again") == result_of("run")
 
+    config = Path("run/config.yaml")
+    config.write_text(config.read_text().replace("uri: null", f"uri: http://127.0.0.1:{free_port()}"))
     folder = RunFolder(Path("run"))
     folder.note(libraries=folder.manifest()["libraries"] | {"torch": "1.0"})
     assert "libraries differed: torch 1.0 →" in cli("rerun", "run")
+    assert len(mlflow_runs(store)) == 1  # here, and not on the server that the folder names
     pl.read_parquet("run/data/train.parquet").slice(5).write_parquet("run/data/train.parquet")
     output = cli("rerun", "run", code=64 + 2 + 4)
     assert "data differed" in output and "moved by" in output and "identical" not in output

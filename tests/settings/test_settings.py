@@ -44,6 +44,7 @@ def test_the_command_line_beats_the_model_which_beats_the_global_default():
         ("split.test=0.95", "leave rows for training"),
         ("+optim.momentum=0.9", "no setting optim.momentum"),
         ("model.dim=8,16", "Add -m"),
+        ("hydra.run.dir=here", "run_dir=FOLDER"),
         ("+sweep=margins", "Did you mean margin?"),
     ],
 )
