@@ -17,8 +17,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from recsys.errors import InputError
 from recsys.settings.library import find_option
+from recsys.settings.messages import unknown_key
 from recsys.settings.places import CONF, GROUPS
-from recsys.settings.schema import Settings, check, flatten, unknown_key
+from recsys.settings.schema import Settings, check, flatten
 
 Axes = dict[str, list[str]]  # each key, with its values as the command line would spell them
 

@@ -7,8 +7,9 @@ from typing import Any, cast
 from omegaconf import DictConfig, OmegaConf
 
 from recsys.errors import InputError
+from recsys.settings.messages import suggest, unknown_key
 from recsys.settings.places import CONF, GROUPS, options
-from recsys.settings.schema import Settings, check, flatten, suggest, unknown_key
+from recsys.settings.schema import Settings, check, flatten
 
 
 def find_option(group: str, name: str, config_dirs: Sequence[str] = ()) -> Path:

@@ -1,16 +1,12 @@
 """The type and range of every setting. Their default values are in conf/, and only there."""
 
-import difflib
 from collections.abc import Mapping
-from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    TypeAdapter,
     ValidationError,
     field_validator,
     model_validator,
@@ -18,87 +14,24 @@ from pydantic import (
 
 from recsys.errors import InputError
 from recsys.files import hash_json
+from recsys.settings.kinds import (
+    Column,
+    Count,
+    Natural,
+    Number,
+    Positive,
+    Seed,
+    Share,
+    Switch,
+    Text,
+    Weight,
+    checker_for,
+)
+from recsys.settings.messages import explain, reasons, unknown_key
 
 MAX_CUTOFF = 1000
+MASKS = {"mask_valid", "mask_dislikes"}
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
-
-Count = Annotated[int, Field(ge=1, strict=True)]
-Natural = Annotated[int, Field(ge=0, strict=True)]
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
-Weight = Annotated[Number, Field(ge=0)]
-Share = Annotated[Number, Field(ge=0, lt=1)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-Signed = Annotated[Number, Field(ge=-1, le=1)]
-Seed = Annotated[Natural, Field(lt=2**32)]
-Switch = Annotated[bool, Field(strict=True)]
-Auto = Literal["auto"]
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
-Column = Natural | str | None
-
-# What the constructors of the shipped models, samplers and losses accept. A name means one thing in all of them.
-PARAMETERS: dict[str, Any] = {
-    "dim": Annotated[Count, Field(le=8192)],
-    "layers": Annotated[Natural, Field(le=64)],
-    "negative_layers": Annotated[Natural, Field(le=64)],
-    "margin": Signed | Auto,
-    "sign_weight": Weight | Auto,
-    "omega": Weight,
-    "mlp_l2": Weight,
-    "negative_encoder": Switch,
-    "sign_loss": Switch,
-    "hidden": Annotated[list[Count], Field(min_length=1)],
-    "dropout": Share,
-    "message_dropout": Share,
-    "node_dropout": Share,
-    "factors": Count,
-    "iterations": Count,
-    "correlation_weight": Weight,
-    "correlation_sample": Count,
-    "gap": Weight,
-    "smoothing": Share,
-    "missing_weight": Positive,
-    "augmentation": Literal["edge_drop", "node_drop", "random_walk"],
-    "drop_rate": Share,
-    "contrast_weight": Weight,
-    "temperature": Positive,
-    "neighbours": Count,
-    "shrink": Weight,
-    "dislike_weight": Signed,
-    "ridge": Positive,
-    "power": Annotated[Weight, Field(le=2)],
-    "dislike_scale": Number,
-    "dislike_direction": Number,
-    "cosine": Switch,
-    "shared_negatives": Natural,
-    "pool": Count,
-    "rank_scale": Positive,
-    "memory": Count,
-    "fresh": Count,
-    "variance_weight": Weight,
-    "warmup_epochs": Natural,
-    "role": Literal["discriminator", "generator"],
-    "lr": Positive,
-    "window": tuple[Fraction, Fraction],
-    "most_hard": Natural,
-    "solver_steps": Count,
-    "walks": Count,
-    "hops": Annotated[Count, Field(le=12)],
-    "use_knowledge": Switch,
-    "generator": Switch,
-    "deleter": Switch,
-    "completion": Switch,
-    "gradient_match": Switch,
-    "link_threshold": Number,
-    "cosine_weight": Weight,
-    "completion_prior": Weight,
-    "completion_epochs": Count,
-    "min_common": Count,
-    "gate_threshold": Share,
-    "noise": Weight,
-    "contrast_layer": Count,
-    "eigenvectors": Count,
-}
 
 
 class Section(BaseModel):
@@ -342,9 +275,6 @@ class Settings(Section):
         return check(content)
 
 
-MASKS = {"mask_valid", "mask_dislikes"}
-
-
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in nested.items():
@@ -352,55 +282,19 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def suggest(word: str, known: Any) -> str:
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
-
-
-def unknown_key(key: str, known: Any) -> str:
-    return f"There is no setting {key}.{suggest(key, known)} `--cfg job` lists the settings of this model."
-
-
 def check(content: Mapping[str, Any]) -> Settings:
     """Settings from plain values, or an InputError that names the first wrong one."""
     try:
         settings = Settings.model_validate(content)
     except ValidationError as error:
-        raise InputError(_explain(error, content)) from None
+        raise InputError(explain(error, content)) from None
     for group in ("model", "sampler", "loss"):
         component = getattr(settings, group)
         if not component.target.startswith("recsys."):
             continue  # a user's class is checked against its own annotations when it is built
         for name, value in component.arguments.items():
             try:
-                component.model_extra[name] = _checker(name).validate_python(value)
+                component.model_extra[name] = checker_for(name).validate_python(value)
             except ValidationError as error:
-                raise InputError(f"{group}.{name}={value}: {_reasons(error.errors())}.") from None
+                raise InputError(f"{group}.{name}={value}: {reasons(error.errors())}.") from None
     return settings
-
-
-@cache
-def _checker(parameter: str) -> TypeAdapter:
-    return TypeAdapter(PARAMETERS.get(parameter, Any))
-
-
-def _explain(error: ValidationError, content: Any) -> str:
-    problems = error.errors()
-    path = []
-    for step in problems[0]["loc"]:
-        if not isinstance(content, Mapping):
-            break  # what follows names a member of a union, or a place in a list
-        path.append(str(step))
-        content = content.get(step)
-    key = ".".join(path)
-    if problems[0]["type"] == "extra_forbidden":
-        return unknown_key(key, [])
-    if problems[0]["type"] == "missing":
-        return f"The setting {key} is missing. Add it to the YAML file."
-    reasons = _reasons([problem for problem in problems if list(problem["loc"][: len(path)]) == path])
-    return f"{reasons}." if isinstance(content, Mapping) else f"{key}={content}: {reasons}."
-
-
-def _reasons(problems: list[Any]) -> str:
-    messages = (problem["msg"].removeprefix("Value error, ").removeprefix("Input ") for problem in problems)
-    return ", or ".join(dict.fromkeys(messages))

@@ -17,7 +17,8 @@ from recsys.graph.signed import SignedGraph, training_graph
 from recsys.losses.base import RankingLoss
 from recsys.models.base import EmbeddingModel, Recommender
 from recsys.sampling.base import Sampler
-from recsys.settings.schema import Component, Settings, suggest
+from recsys.settings.messages import suggest
+from recsys.settings.schema import Component, Settings
 
 Built = TypeVar("Built")
 

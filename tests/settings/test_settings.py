@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from recsys.cli.overrides import single_settings
+from recsys.settings.kinds import PARAMETERS
 from recsys.settings.places import options
-from recsys.settings.schema import PARAMETERS
 from tests.helpers import settings_for
 
 CHOICES = [{group: name} for group in ("model", "sampler", "loss", "dataset", "split") for name in options(group)]
