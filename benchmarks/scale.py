@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks.common import header, recsys, row, scratch, timed, trained
+from benchmarks.common import header, recsys, row, scratch, timed
 
 BOOKS = "dataset=synthetic_amazon_book"
 WRITE_FILE = """
@@ -22,6 +22,19 @@ print(time.perf_counter() - started)
 """
 
 
+TRAIN = """
+import sys
+from recsys.cli.process import prepare_process
+prepare_process()
+from recsys.cli.overrides import single_settings
+from recsys.data.prepare import prepare
+from recsys.training.loop import Training
+settings = single_settings(sys.argv[1:], [])
+(record,) = Training(settings, prepare(settings)).select().history  # with no test, so that it ranks once
+print(record["seconds/train_epoch"], record["seconds/evaluation"])
+"""
+
+
 def data() -> None:
     for scale in (1, 10):
         timed(sys.executable, "-c", WRITE_FILE, scale)
@@ -34,17 +47,16 @@ def training() -> None:
     for scale in (1, 10):
         job = [BOOKS, f"dataset.generate.scale={scale}"]
         recsys("data", *job)
-        metrics, _, cost = trained(*job, "trainer.max_epochs=1", "trainer.limit_train_batches=50")
-        seconds = metrics["seconds"]
-        times = f"{seconds['train_epoch'] / 50:.3f} s a step, {seconds['evaluation']:.1f} s an evaluation"
+        cost = timed(sys.executable, "-c", TRAIN, *job, "trainer.max_epochs=1", "trainer.limit_train_batches=50")
+        epoch, evaluation = map(float, cost.output.split())
+        times = f"{epoch / 50:.3f} s a step, {evaluation:.1f} s an evaluation"
         row(f"SiGRec on {2 * scale}M edges, 50 steps", times, f"{cost.gigabytes:.2f}")
 
 
 def neumf() -> None:
-    metrics, _, cost = trained(
-        "model=neumf", "dataset=synthetic_yelp", "trainer.max_epochs=1", "trainer.limit_train_batches=5"
-    )
-    row("NeuMF ranks synthetic_yelp", f"{metrics['seconds']['evaluation']:.0f} s", f"{cost.gigabytes:.2f}")
+    job = ["model=neumf", "dataset=synthetic_yelp", "trainer.max_epochs=1", "trainer.limit_train_batches=5"]
+    cost = timed(sys.executable, "-c", TRAIN, *job)
+    row("NeuMF ranks synthetic_yelp", f"{float(cost.output.split()[1]):.0f} s", f"{cost.gigabytes:.2f}")
 
 
 if __name__ == "__main__":

@@ -21,8 +21,10 @@ def run(options: Namespace) -> int:
         socket.create_server((HOST, options.port)).close()
     except (OSError, OverflowError):
         raise InputError(f"Port {options.port} cannot be used. Choose another with --port.") from None
-    print(f"MLflow will answer at http://{HOST}:{options.port} in a few seconds. Ctrl-C stops it.", flush=True)
+    address = f"http://{HOST}:{options.port}/#/experiments?workflowType=machine_learning"
+    print(f"MLflow will answer in a few seconds at {address}\nCtrl-C stops it.", flush=True)
     server = ["server", "--backend-store-uri", store_uri(uri), "--host", HOST, "--port", str(options.port)]
     lean = ["--workers", "1", "--uvicorn-opts", "--log-level warning"]
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # a dozen processes that nothing here uses
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
     os.execv(sys.executable, [sys.executable, "-m", "mlflow", *server, *lean])

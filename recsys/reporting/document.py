@@ -22,6 +22,11 @@ class Cell:
     place: int | None = None  # 1 is printed in bold, 2 underlined
     significant: bool = False
 
+    @property
+    def halves(self) -> tuple[str, str]:
+        """The text before the spread, and the spread's, for formats that set that smaller."""
+        return self.text.rpartition(" ± ")[::2] if self.spread is not None else (self.text, "")
+
 
 @dataclass(frozen=True)
 class Table:

@@ -54,10 +54,11 @@ def latex(table: Table) -> str:
     """It needs booktabs and graphicx. A long table becomes several floats, since one cannot break across pages."""
 
     def cell(one: Cell) -> str:
-        text = latex_text(one.text if one.value is None else re.sub("^-", "−", one.text))
-        return {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(
-            one.place or 0, text
-        ) + "$^{*}$" * one.significant
+        text, spread = one.halves
+        text = latex_text(text if one.value is None else re.sub("^-", "−", text))
+        text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(one.place or 0, text)
+        scripts = "^{*}" * one.significant + rf"_{{\pm{spread.removeprefix('0')}}}" * bool(spread)
+        return f"{text}${scripts}$" if scripts else text
 
     lines, columns = [], "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     for first in range(0, max(1, len(table.rows)), LATEX_ROWS):

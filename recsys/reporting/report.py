@@ -1,5 +1,6 @@
 """A whole report: its sections, and its folder of files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -63,6 +64,10 @@ def _section(comparison: Comparison, tables: list[Table], with_plots: bool, with
     return Section(comparison.name, tables, plots)
 
 
+def _file_name(text: str) -> str:
+    return re.sub("_+", "_", slug(text.replace("−", "minus"))).strip("_.")
+
+
 def write(sections: list[Section], folder: Path) -> None:
     """An earlier report in the folder is replaced. No other file is touched."""
     from recsys.reporting import formats
@@ -70,7 +75,7 @@ def write(sections: list[Section], folder: Path) -> None:
     files: dict[str, bytes] = {}
 
     def unused_stem(kind: str, section: Section, name: str) -> str:
-        stem = f"{kind}/{slug(section.name).strip('_.')}-{slug(name).strip('_')}"
+        stem = f"{kind}/{_file_name(section.name)}-{_file_name(name)}"
         while any(taken.lower().rpartition(".")[0] == stem.lower() for taken in files):
             stem += "_"
         return stem

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 SQLITE = "sqlite:///"
 RUN_DIR_TAG, FOLDER_ID_TAG = "recsys.run_dir", "recsys.id"
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # so that the interface opens on the runs
 FLUSH_SECONDS = 5
 MAX_ARTIFACT_BYTES = 256 << 20  # a larger file stays in the run folder alone
 MAX_PARAMETER_LENGTH = 6000  # MLflow's limit; config.yaml has the whole value
@@ -105,7 +107,9 @@ def experiment_id(uri: str, name: str) -> str:
     with explained(uri), _store_lock(uri):
         if (experiment := client.get_experiment_by_name(name)) is None:
             try:  # left alone, artifacts would land in whatever the working folder is
-                return client.create_experiment(name, (file.parent / "mlflow-artifacts").as_uri() if file else None)
+                return client.create_experiment(
+                    name, (file.parent / "mlflow-artifacts").as_uri() if file else None, EXPERIMENT_TAGS
+                )
             except MlflowException:  # on a server, another job may have been first
                 if (experiment := client.get_experiment_by_name(name)) is None:
                     raise
@@ -120,7 +124,7 @@ class Tracker:
     """One MLflow run. With `tracking.uri=null` it does nothing."""
 
     def __init__(self, settings: Settings) -> None:
-        self.uri, self.run_id = settings.tracking.uri, ""
+        self.uri, self.select, self.run_id = settings.tracking.uri, settings.eval.select, ""
         self.experiment = experiment_id(self.uri, settings.tracking.experiment) if self.uri else ""
         self._logged_epochs, self._flushed = 0, time.monotonic()
 
@@ -164,7 +168,13 @@ class Tracker:
     def log_curves(self, history: Sequence[Mapping[str, float]], flush: bool = False) -> None:
         """Each epoch once, though a resumed run may go over some again. Short epochs are sent together."""
         if flush or time.monotonic() - self._flushed > FLUSH_SECONDS:
-            self.log([(int(record["epoch"]), record) for record in history[self._logged_epochs :]])
+            scores = {int(row["epoch"]): row[name] for row in history if (name := f"valid/{self.select}") in row}
+            if not scores and not flush:
+                return
+            # The best score so far goes first, since MLflow's comparison opens on the first metric that was logged.
+            best = zip(scores, accumulate(scores.values(), max), strict=True)
+            steps = [(epoch, {f"best_valid/{self.select}": x}) for epoch, x in best if epoch > self._logged_epochs]
+            self.log([*steps, *((int(record["epoch"]), record) for record in history[self._logged_epochs :])])
             self._logged_epochs, self._flushed = max(len(history), self._logged_epochs), time.monotonic()
 
     def log_dataset(self, manifest: Mapping[str, Any]) -> None:
@@ -181,7 +191,14 @@ class Tracker:
         self.log_curves([{name: value for name, value in row.items() if value is not None} for row in rows], flush=True)
         results = {f"test/{name}": value for name, value in metrics["test"].items()}
         results |= {f"best_valid/{name}": value for name, value in metrics["valid"].items()}
-        self.log([(0, results | {"best_epoch": metrics["best_epoch"], "seconds/total": metrics["seconds"]["total"]})])
+        self.log(
+            [
+                (
+                    metrics["epochs"],
+                    results | {"best_epoch": metrics["best_epoch"], "seconds/total": metrics["seconds"]["total"]},
+                )
+            ]
+        )
         for file in sorted(folder.path.glob("**/[!.]*")):
             if file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES:
                 self.log_file(file, None if file.parent == folder.path else file.parent.name)

@@ -122,7 +122,9 @@ class Study:
             progress = Training(self.settings.changed(values), self.split).select(observe)
             score, status = progress.best_metrics[select], FINISHED
             tracker.log_curves(progress.history, flush=True)
-            tracker.log([(0, {f"best_valid/{name}": value for name, value in progress.best_metrics.items()})])
+            tracker.log(
+                [(progress.epoch, {f"best_valid/{name}": value for name, value in progress.best_metrics.items()})]
+            )
         except InputError as error:  # such as divergence, at this point of the space
             trial.set_user_attr("error", str(error))
         except BaseException as error:
