@@ -191,12 +191,13 @@ def _rows(runs: list[Run]) -> list[Row]:
     """Another sampler, loss or training graph makes a row of its own; all else is a setting of the row."""
     rows, select = [], runs[0].settings.eval.select
     for model, own in grouped(runs, lambda run: run.settings.model.name).items():
-        told_apart = [key for key in ("sampler.name", "loss.name") if len({run.recipe[key] for run in own}) > 1]
+        told_apart = [key for key in ("sampler", "loss") if len({run.recipe[f"{key}.name"] for run in own}) > 1]
         shows_graph = any(run.settings.graph.edges != "likes" for run in own)
         for alike in grouped(
             own, lambda run: (run.settings.sampler.name, run.settings.loss.name, run.settings.graph.edges)
         ).values():
-            words = [model, *(alike[0].recipe[key] for key in told_apart)]
+            chosen = [key for key in told_apart if alike[0].settings.was_given(key)]  # the rest follows from these
+            words = [model, *(alike[0].recipe[f"{key}.name"] for key in chosen)]
             words += [GRAPH_NAMES[alike[0].settings.graph.edges]] * shows_graph
             by_seed = sorted(alike, key=lambda run: run.settings.seed)
             settings = [Setting(seeds) for seeds in grouped(by_seed, _recipe_key).values()]
