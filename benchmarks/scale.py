@@ -13,6 +13,8 @@ rows.with_columns(timestamp=np.random.default_rng(0).integers(10**9, 2 * 10**9, 
 """
 PREPARE = """
 import time
+from recsys.cli.process import prepare_process
+prepare_process()
 from recsys.data.prepare import prepare
 from recsys.settings.library import compose
 settings = compose({"dataset": "file"}, {"dataset.path": "ratings.csv", "dataset.threshold": 4, "dataset.core": 10})

@@ -14,7 +14,8 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 def prepare_process() -> None:
     # Idle OpenMP threads spin before they sleep. Their default wait makes jobs that share cores many times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "30000")
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch asks Linux for huge pages, which suit gathers
+    for switch in ("THP_MEM_ALLOC_ENABLE", "POLARS_THP"):  # torch and Polars ask Linux for huge pages: fewer faults
+        os.environ.setdefault(switch, "1")
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     # Importing torch, Lightning and MLflow makes millions of objects, and collecting among them takes seconds.
     gc.set_threshold(200_000, 50, 100)

@@ -1,7 +1,6 @@
 """Delimited text: finding its separator and its header, and reading its cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -138,9 +137,6 @@ def read_cells(text: str, layout: Layout, source: str) -> pl.DataFrame:
     if last_line.strip(f" \t{separator}") and len(split_line(last_line, separator)) < layout.width:
         number = text.count("\n") + 1
         raise InputError(f"{source} is truncated: line {number}, its last, is cut short. Copy the file again.")
-    text = (
-        text.split("\n", layout.first_line)[-1] if text.count("\n", 0, SAMPLE_CHARACTERS) >= layout.first_line else ""
-    )
     if separator == " " and (text.startswith(" ") or any(gap in text for gap in ("  ", "\t", "\n "))):
         text = re.sub(r"(?m)^ ", "", re.sub(r"[ \t]+", " ", text))
     quoted = len(separator) == 1 and '"' in text and re.search(rf'(?m)(^|{re.escape(separator)}) *"', text) is not None
@@ -151,14 +147,15 @@ def read_cells(text: str, layout: Layout, source: str) -> pl.DataFrame:
         text, separator = text.replace(separator, _UNIT), _UNIT
 
     # A header of our own, one column too wide, shows up the rows that have too many fields.
-    content = io.BytesIO()
-    content.write(f"{separator.join(map(str, range(layout.width + 1)))}\n".encode())
-    content.write(text.encode())
-    del text
+    header = f"{separator.join(map(str, range(layout.width + 1)))}\n".encode()
+    encoded = text.encode()
+    above = re.match(rb"(?:.*\n?){%d}" % layout.first_line, encoded)
+    content = b"".join([header, memoryview(encoded)[above.end() if above else 0 :]])
+    del text, encoded, above
     places = {**layout.roles, "surplus": layout.width}
     cells = (
         pl.scan_csv(
-            content.getvalue(),
+            content,
             separator=separator,
             quote_char='"' if quoted else None,
             infer_schema=False,

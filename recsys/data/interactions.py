@@ -65,33 +65,28 @@ def number(files: Sequence[tuple[str, Rows]], settings: DatasetSettings) -> tupl
 
 
 def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    coded = cells.to_frame().lazy().select(pl.first().cast(pl.Categorical(pl.Categories.random())))
-    codes = coded.collect(engine="streaming").to_series()
-    distinct = codes.unique()
-    order = distinct.cast(pl.String).arg_sort()
-    ids = distinct.cast(pl.String).gather(order)
+    column = cells.to_frame().lazy()
+    ids = column.unique().collect(engine="streaming").to_series().sort()
     if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET))):
         raise InputError(
             f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
             "Export that column as text."
         )
-    seen = distinct.to_physical().gather(order).to_numpy()
-    numbers = np.empty(seen.max() + 1, dtype=np.int32)
-    numbers[seen] = np.arange(len(seen))
-    return ids, numbers[codes.to_physical().to_numpy()]
+    numbers = column.select(pl.first().cast(pl.Enum(ids)).to_physical().cast(pl.Int32))
+    return ids, numbers.collect(engine="streaming").to_series().to_numpy()
 
 
 def merge_repeats(data: Interactions, read_times: TimeReader, by_time: bool) -> tuple[Interactions, list[str]]:
     """One edge for each pair in each part, sorted by user, item and part. No rule looks at the order of the rows."""
     keys = pair_keys(data.users, data.items.astype(np.int64) << 2 | data.parts)
     order = pl.Series(keys).arg_sort().to_numpy()
-    keys = keys[order]
+    keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1]) + 1
     data = replace(data, times=read_times() if by_time else None)
     if by_time and data.times is None:
         raise InputError("This split needs a time for each row. Name its column: dataset.columns.time=NAME.")
     if not len(repeats):
-        return data[order], []
+        return _sorted(data, keys, order), []
 
     involved = np.union1d(repeats - 1, repeats)
     rows = order[involved]
@@ -108,7 +103,15 @@ def merge_repeats(data: Interactions, read_times: TimeReader, by_time: bool) -> 
     note = f"{len(repeats):,} rows repeat a pair" + (
         f"; each pair keeps {rule}." if conflict or by_time else " and are merged."
     )
-    return data[np.delete(order, repeats)], [note]
+    return _sorted(data, np.delete(keys, repeats), np.delete(order, repeats)), [note]
+
+
+def _sorted(data: Interactions, keys: np.ndarray, order: np.ndarray) -> Interactions:
+    """data[order]. What the sorted keys hold is read off them, since gathering at random is slow on large data."""
+    low = keys.astype(np.uint32)
+    users, items, parts = (keys >> 32).astype(np.int32), (low >> 2).view(np.int32), (low & 3).astype(np.int8)
+    times = None if data.times is None else data.times.take(order)
+    return Interactions(data.user_ids, data.item_ids, users, items, data.values.take(order), parts, times)
 
 
 def _are_clicks(values: np.ndarray) -> bool:
@@ -117,23 +120,27 @@ def _are_clicks(values: np.ndarray) -> bool:
 
 def keep_core(data: Interactions, core: int) -> tuple[Interactions, pl.Series]:
     """The largest part of the graph in which every user and item has `core` edges, and the users left out."""
-    rows, users, items = np.arange(len(data)), data.users, data.items
-    while not (keep := (np.bincount(users) >= core)[users] & (np.bincount(items) >= core)[items]).all():
-        rows, users, items = rows[keep], users[keep], items[keep]
-    if not len(rows):
+    kept = np.ones(len(data), dtype=bool)
+    of_users, of_items = np.bincount(data.users), np.bincount(data.items)
+    # Each round looks only for the edges of those who have just fallen short, and takes them off the counts.
+    while any(map(np.any, weak := [(degrees > 0) & (degrees < core) for degrees in (of_users, of_items)])):
+        dropped = np.flatnonzero((weak[0].take(data.users) | weak[1].take(data.items)) & kept)
+        kept[dropped] = False
+        np.subtract.at(of_users, data.users[dropped], 1)
+        np.subtract.at(of_items, data.items[dropped], 1)
+    if not kept.any():
         raise InputError(
             f"dataset.core={core} leaves nothing: no set of users and items has {core} interactions each. "
             "Lower it; dataset.core=0 keeps everything."
         )
-    if len(rows) == len(data):
+    if kept.all():
         return data, data.user_ids.clear()
-    has_user = np.bincount(users, minlength=len(data.user_ids)) > 0
-    has_item = np.bincount(items, minlength=len(data.item_ids)) > 0
-    kept = replace(
-        data[rows],
+    has_user, has_item, core_data = of_users > 0, of_items > 0, data[kept]
+    renumbered = replace(
+        core_data,
         user_ids=data.user_ids.filter(has_user),
         item_ids=data.item_ids.filter(has_item),
-        users=(has_user.cumsum(dtype=np.int32) - 1)[users],
-        items=(has_item.cumsum(dtype=np.int32) - 1)[items],
+        users=(has_user.cumsum(dtype=np.int32) - 1).take(core_data.users),
+        items=(has_item.cumsum(dtype=np.int32) - 1).take(core_data.items),
     )
-    return kept, data.user_ids.filter(~has_user)
+    return renumbered, data.user_ids.filter(~has_user)
