@@ -9,7 +9,7 @@ from typing import Any
 from recsys.cli.process import prepare_process
 
 KERNELS = ("embedding_bag", "mm.", "sampled_addmm", "addmm", "fused_adam")
-STEPS = 5
+STEPS, WARM_UP = 14, 7  # the first steps pay for fresh memory
 
 
 def main() -> None:
@@ -42,7 +42,7 @@ def main() -> None:
             optimizer.zero_grad()
             total(module.terms(draw, slice(None))).backward()
             optimizer.step()
-    print(statistics.median(spent))
+    print(statistics.median(spent[WARM_UP:]))
 
 
 if __name__ == "__main__":
