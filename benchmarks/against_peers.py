@@ -38,7 +38,7 @@ EPOCHS: list[tuple[str, list[str], int, list[tuple[str, str, str, int]]]] = [
     ("siren", ["optim.batch_size=1024"], 20, [("PyG message passing", "plain_step", "siren", 25)]),
 ]
 WMF = {"missing_weight": 0.05, "ridge": 3.0}
-BPRMF = ["optim.batch_size=16384", "optim.lr=0.03", "optim.l2=0.02"]
+BPRMF = ["optim.batch_size=16384", "optim.lr=0.03", "optim.l2=0.01"]  # the same L2 as the peer
 NEAR = 0.98  # of the peer's best validation nDCG@20, which both must reach
 
 

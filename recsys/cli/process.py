@@ -13,7 +13,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 @cache
 def prepare_process() -> None:
     # Idle OpenMP threads spin before they sleep. Their default wait makes jobs that share cores many times slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "30000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "100000")
     for switch in ("THP_MEM_ALLOC_ENABLE", "POLARS_THP"):  # torch and Polars ask Linux for huge pages: fewer faults
         os.environ.setdefault(switch, "1")
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
