@@ -49,7 +49,16 @@ def peer(script: str, *arguments: Any) -> dict[str, Any]:
 
 def report(dataset: str, work: str, ours: float, name: str, theirs: float, target: int, floor: str = "") -> None:
     verdict = "met" if theirs / ours >= target else "missed"
-    row(dataset, work, f"{ours:.3g}", name, f"{theirs:.3g}", f"{theirs / ours:.1f}×", f"{target}×, {verdict}", floor)
+    row(
+        dataset,
+        work,
+        f"{ours:.3g}" if ours < np.inf else "not reached",
+        name,
+        f"{theirs:.3g}",
+        f"{theirs / ours:.1f}×",
+        f"{target}×, {verdict}",
+        floor,
+    )
 
 
 def compare_epochs(dataset: str, models: list[str]) -> None:

@@ -134,7 +134,7 @@ def gate_auc(edits, kinds, kind):
     return stats.mannwhitneyu(useful, bad).statistic / (len(useful) * len(bad))
 
 
-def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli):
+def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli, capsys):
     data, kinds = planted_knowledge()
     aucs = []
     for prior in (0.0, 1.0):
@@ -145,7 +145,8 @@ def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli):
             completion_prior=prior,
         )
         aucs.append({kind: float(gate_auc(trained.edits(), kinds, kind)) for kind in ("false", "irrelevant")})
-    print("AUC of the gates, as published and with the prior:", aucs)
+    with capsys.disabled():
+        print("AUC of the gates, as published and with the prior:", aucs)
     assert aucs[0]["irrelevant"] > 0.9  # as published, they do not see that a plausible triple is false
     assert min(aucs[1].values()) > 0.65
     trained.save("run")
