@@ -2,7 +2,6 @@
 
 import importlib.util
 import platform
-import sys
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from recsys import __version__
 from recsys.files import hash_bytes, hash_file, hash_sources
-from recsys.settings.places import PACKAGE
+from recsys.settings.places import PACKAGE, make_importable
 from recsys.settings.schema import Settings
 
 LIBRARIES = ("torch", "pytorch-lightning", "numpy", "scipy", "polars", "hydra-core", "mlflow")
@@ -24,7 +23,7 @@ def _package_hash() -> str:
 
 def code_hash(settings: Settings) -> str:
     """Of this package, and of the files of the user's own model, sampler and loss."""
-    sys.path.extend(folder for folder in settings.config_dirs if folder not in sys.path)
+    make_importable(settings.config_dirs)
     hashes = [_package_hash()]
     for component in (settings.model, settings.sampler, settings.loss):
         if component.target.startswith("recsys."):

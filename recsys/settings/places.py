@@ -1,5 +1,6 @@
 """Where the shipped YAML files lie, in a checkout and in a wheel."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,3 +14,8 @@ GROUPS = ("trainer", "split", "loss", "sampler", "dataset", "model")  # in the o
 def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
     folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
+
+
+def make_importable(config_dirs: Sequence[str]) -> None:
+    """A user's classes lie beside their YAML files."""
+    sys.path.extend(folder for folder in config_dirs if folder not in sys.path)

@@ -2,7 +2,6 @@
 
 import inspect
 import pkgutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, get_type_hints
@@ -18,6 +17,7 @@ from recsys.losses.base import RankingLoss
 from recsys.models.base import EmbeddingModel, Recommender
 from recsys.sampling.base import Sampler
 from recsys.settings.messages import suggest
+from recsys.settings.places import make_importable
 from recsys.settings.schema import Component, Settings
 
 Built = TypeVar("Built")
@@ -46,7 +46,7 @@ def repeatable(threads: int | None) -> Iterator[None]:
 
 def find_class(settings: Settings, group: str, base: type[Built]) -> type[Built]:
     target = getattr(settings, group).target
-    sys.path.extend(folder for folder in settings.config_dirs if folder not in sys.path)
+    make_importable(settings.config_dirs)
     try:
         found = pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:

@@ -16,7 +16,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
-from recsys.data.split import Edges, Split
+from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.evaluation.evaluator import Evaluator, require_held_out_likes
 from recsys.graph.signed import SignedGraph
@@ -109,7 +109,7 @@ class Training:
     def _popularity(self) -> Recommender:
         split = self.split.refitted() if self.settings.refit else self.split
         likes = split.train[split.train.values >= split.threshold]
-        return Popularity(SignedGraph(Edges(likes.users, likes.items, likes.values), split.n_users, split.n_items))
+        return Popularity(SignedGraph(likes, split.n_users, split.n_items))
 
     def _phase(
         self, progress: Progress, observer: Observer, checkpoint: Path | None, saved: dict[str, Any]
