@@ -14,6 +14,7 @@ Scorer = Callable[[Tensor], Tensor]  # users → a new tensor of their scores, u
 NO_ITEM = -1  # fills the end of a short list
 CHUNK_CELLS = 1 << 22
 USERS_AT_A_TIME = 64  # or a multiple: BLAS is much slower at odd widths
+LARGEST_GROUP = 14  # of items whose maximum stands for them in the search; more give more levels
 SPARE = 3  # places past k that are looked at, so that most ties at the cut-off settle cheaply
 
 
@@ -25,15 +26,15 @@ def tie_order(n_items: int) -> Tensor:
 def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """Like topk. The best `count` cells lie in the `count` groups with the best maxima, so only those are searched."""
     width = scores.shape[1]
-    size = int(math.sqrt(width / count))
+    size = min(int(math.sqrt(width / count)), LARGEST_GROUP)
     if size < 6:
-        return scores.topk(min(count, width), dim=1)
+        return scores.contiguous().topk(min(count, width), dim=1)
     groups = width // size
     if scores.is_contiguous():
         maxima = scores[:, : groups * size].unflatten(1, (size, groups)).amax(1)
     else:  # laid out by item: reduce in that order, which is the fast one
-        maxima = scores.T[: groups * size].unflatten(0, (size, groups)).amax(0).T.contiguous()
-    best = maxima.topk(count, dim=1, sorted=False).indices
+        maxima = scores.T[: groups * size].unflatten(0, (size, groups)).amax(0).T
+    _, best = _largest(maxima, count)
     members = (best[:, None, :] + torch.arange(size, device=best.device)[:, None] * groups).flatten(1)
     rest = torch.arange(groups * size, width, device=best.device).expand(len(scores), -1)
     candidates = torch.cat([members, rest], dim=1)

@@ -43,6 +43,12 @@ class SparseMatrix(nn.Module):
         self._keep(pointers=row_pointers(rows, shape[0]), rows=rows.int(), columns=columns.int(), values=values)
         self._keep(by_column=None)
 
+    @staticmethod
+    def of_lists(lists: Tensor, width: int) -> "SparseMatrix":
+        """Ones in the columns that each row of `lists` names."""
+        rows = torch.arange(len(lists), device=lists.device)[:, None].expand_as(lists).flatten()
+        return SparseMatrix(rows, lists.flatten(), torch.ones(len(rows), device=rows.device), (len(lists), width))
+
     def _keep(self, **tensors: Tensor | None) -> None:
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor, persistent=False)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from recsys.evaluation.ranking import Scorer
-from recsys.graph.dense import inner_products
+from recsys.graph.dense import inner_products, unit_rows
 from recsys.graph.signed import SignedGraph
-from recsys.losses.batch import Batch
+from recsys.losses.batch import Batch, pair_dots
 from recsys.memory import require_memory
 
 TABLES_IN_TRAINING = 10  # the weights, their gradient, Adam's two moments, the best copy and a step's temporaries
@@ -71,7 +70,7 @@ class EmbeddingModel(Recommender):
 
     def score(self, users: Tensor, items: Tensor) -> Tensor:
         """B × d and B × K × d → B × K"""
-        return torch.linalg.vecdot(users[:, None], items)
+        return pair_dots(users, items)
 
     def score_all(self, items: Tensor) -> Callable[[Tensor], Tensor]:
         """Given every item's embedding, a function from users' embeddings to their scores for all of them."""
@@ -94,7 +93,7 @@ class EmbeddingModel(Recommender):
 
     def forward(self, nodes: Tensor | None = None) -> Tensor:
         z = self.encode(torch.arange(self.graph.n_nodes, device=self.table.weight.device) if nodes is None else nodes)
-        return F.normalize(z) if self.unit_length else z
+        return unit_rows(z) if self.unit_length else z
 
     @torch.no_grad()
     def scorer(self) -> Scorer:

@@ -2,7 +2,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout
+from recsys.graph.dense import dropout, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.models.base import EmbeddingModel
@@ -37,5 +37,5 @@ class NGCF(EmbeddingModel):
                 message, x = take(message, nodes), take(x, nodes)
             x = F.leaky_relu_(of_sum(message), 0.2) + F.leaky_relu_(of_product(message * x), 0.2)
             x = dropout(x, self.message_dropout, self.training)
-            blocks.append(F.normalize(x if is_last else take(x, nodes)))
+            blocks.append(unit_rows(x if is_last else take(x, nodes)))
         return torch.cat(blocks, dim=1)

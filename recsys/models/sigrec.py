@@ -52,7 +52,7 @@ class SiGRec(EmbeddingModel):
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         terms: dict[str, Tensor] = {}
         if self.sign_loss:
-            loss, active = sign_cosine(batch.users, batch.items, batch.liked, self.margin, self.omega)
+            loss, active = sign_cosine(batch.positive_cosines, batch.liked, self.margin, self.omega)
             terms |= {"sign": self.sign_weight * loss, "dislikes_past_margin": active}
         if self.mlp is not None:
             weights = [layer.weight for layer in self.mlp if isinstance(layer, nn.Linear)]

@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout
+from recsys.graph.dense import dropout, tanh
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
@@ -31,7 +31,7 @@ class SiReN(EmbeddingModel):
     def encode(self, nodes: Tensor) -> Tensor:
         positive = self.likes.propagate(self.table.weight, self.layers, nodes)
         negative = self._drop(self.second(self._drop(self.first(self.negative_table(nodes)).relu_())).relu_())
-        of_positive, of_negative = (self.query(self._drop(self.attention(z).tanh_())) for z in (positive, negative))
+        of_positive, of_negative = (self.query(self._drop(tanh(self.attention(z)))) for z in (positive, negative))
         return torch.lerp(negative, positive, torch.sigmoid(of_positive - of_negative))
 
     def penalty(self, batch: Batch) -> Tensor:

@@ -1,9 +1,8 @@
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from recsys.errors import InputError
-from recsys.graph.dense import random_bits
+from recsys.graph.dense import random_bits, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.losses.batch import Batch
@@ -43,7 +42,7 @@ class XSimGCL(EmbeddingModel):
             if layer == self.layers:  # no later layer needs the other rows
                 x = take(x, nodes)
             if self.training and self.noise:
-                direction = F.normalize(random_bits(x).to(x.dtype).add_(2**15 + 0.5))
+                direction = unit_rows(random_bits(x).to(x.dtype).add_(2**15 + 0.5))
                 x = torch.addcmul(x, x.detach().sign(), direction, value=self.noise)
             outputs.append(take(x, nodes))
         self._view = outputs[min(self.contrast_layer, len(outputs)) - 1]

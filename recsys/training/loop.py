@@ -135,8 +135,6 @@ class Training:
                 strategy=DDPStrategy(broadcast_buffers=False, find_unused_parameters=True) if is_parallel else "auto",
                 plugins=[LightningEnvironment()],  # the ranks exist already, so Lightning is to detect no cluster
                 max_epochs=supervisor.last_epoch - progress.epoch,
-                gradient_clip_val=settings.trainer.gradient_clip_val if module.automatic_optimization else None,
-                limit_train_batches=min(module.steps, settings.trainer.limit_train_batches or module.steps),
                 callbacks=[supervisor],
                 use_distributed_sampler=False,
                 barebones=True,

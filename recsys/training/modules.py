@@ -1,6 +1,8 @@
 """The LightningModules for gradient training and for solvers, and the LightningDataModule that feeds them all."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import torch
@@ -12,6 +14,9 @@ from recsys.models.base import EmbeddingModel, Recommender, SolvedModel, Validat
 from recsys.settings.schema import OptimSettings, Settings
 from recsys.training.gradient_match import add_matched_gradient
 from recsys.training.objective import Draw, Objective, total
+from recsys.training.sparse_gathers import SparseGathers
+
+STEPS_AT_ONCE = 8  # in one of Lightning's batches, each of which costs as much as a small step
 
 
 class TrainingModule(LightningModule):
@@ -22,8 +27,9 @@ class TrainingModule(LightningModule):
     validate: Validate
     unvalidated_epochs = 0  # at the start, whose weights are not to be chosen
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
+        self.settings, self.automatic_optimization = settings, False
         self._records: dict[str, list[Tensor]] = {}
 
     def start_epoch(self, epoch: int) -> None:
@@ -31,6 +37,13 @@ class TrainingModule(LightningModule):
 
     def batches(self) -> Iterable[Any]:
         raise NotImplementedError
+
+    def step(self, batch: Any) -> None:
+        raise NotImplementedError
+
+    def training_step(self, batches: list[Any], _index: int) -> None:
+        for batch in batches:
+            self.step(batch)
 
     def record(self, terms: dict[str, Tensor]) -> None:
         for name, term in terms.items():
@@ -55,28 +68,15 @@ class GradientModule(TrainingModule):
     model: EmbeddingModel
 
     def __init__(self, objective: Objective, settings: Settings) -> None:
-        super().__init__()
-        self.model, self.objective, self.steps, self.settings = objective.model, objective, objective.steps, settings
+        super().__init__(settings)
+        self.model, self.objective, self.steps = objective.model, objective, objective.steps
 
     def on_fit_start(self) -> None:
-        # A sparse gradient for gathered rows spares a zeroed table for each gather. DDP cannot reduce one.
-        self._gather_sparsely(self.device.type == "cpu" and self.trainer.world_size == 1)
+        # DDP cannot reduce a sparse gradient.
+        self._tables = SparseGathers(self.model, self.device.type == "cpu" and self.trainer.world_size == 1)
 
     def on_fit_end(self) -> None:
-        self._gather_sparsely(False)
-
-    def _gather_sparsely(self, sparse: bool) -> None:
-        self._tables = [module for module in self.model.modules() if isinstance(module, nn.Embedding)]
-        for table in self._tables:
-            table.sparse = sparse
-
-    def on_after_backward(self) -> None:
-        for table in self._tables:
-            if (grad := table.weight.grad) is not None and grad.is_sparse:
-                table.weight.grad = torch.zeros_like(table.weight).index_add_(0, grad._indices()[0], grad._values())
-        if side := self.model.side_loss():
-            add_matched_gradient(*side)
-            self.record({"side_loss": side.loss})
+        self._tables.close()
 
     def start_epoch(self, epoch: int) -> None:
         super().start_epoch(epoch)
@@ -88,7 +88,7 @@ class GradientModule(TrainingModule):
     def terms(self, draw: Draw, share: slice) -> dict[str, Tensor]:
         return self.objective(self.objective.batch(draw, share))
 
-    def training_step(self, draw: Draw, _index: int) -> Tensor:
+    def step(self, draw: Draw) -> None:
         edges, rank, ranks = draw.edges, self.global_rank, self.trainer.world_size
         start, stop = len(edges) * rank // ranks, len(edges) * (rank + 1) // ranks
         terms = self.terms(draw, slice(start, max(stop, start + 1)))
@@ -96,7 +96,16 @@ class GradientModule(TrainingModule):
             terms = {name: term * ((stop - start) * ranks / len(edges)) for name, term in terms.items()}
         loss = total(terms)
         self.record({"loss": loss, **terms})
-        return loss
+        self.manual_backward(loss)
+        self._tables.make_dense()
+        if side := self.model.side_loss():
+            add_matched_gradient(*side)
+            self.record({"side_loss": side.loss})
+        if limit := self.settings.trainer.gradient_clip_val:
+            nn.utils.clip_grad_norm_(self.parameters(), limit)
+        optimizer = self.trainer.optimizers[0]
+        optimizer.step()
+        optimizer.zero_grad()
 
     def configure_optimizers(self) -> Any:
         return build_optimizer(self.model.parameters(), self.settings.optim)
@@ -106,19 +115,18 @@ class SolverModule(TrainingModule):
     model: SolvedModel
 
     def __init__(self, model: SolvedModel, settings: Settings) -> None:
-        super().__init__()
+        super().__init__(settings)
         given = [text for text in settings.overrides if text.lstrip("+").startswith(("sampler", "loss", "optim"))]
         if given:
             raise InputError(f"{settings.model.name} has no sampler, loss or optimiser. Leave out {given[0]}.")
         if settings.trainer.ranks > 1:
             raise InputError(f"{settings.model.name} is solved on one device. Leave trainer.devices at 1.")
         self.model, self.steps = model, 1
-        self.automatic_optimization = False
 
     def batches(self) -> Iterable[int]:
         return [0]
 
-    def training_step(self, _everything: int, _index: int) -> None:
+    def step(self, _everything: int) -> None:
         with torch.no_grad():
             self.record({name: torch.tensor(value) for name, value in self.model.solve(self.validate).items()})
 
@@ -131,10 +139,12 @@ class _Epoch:
         self.draw, self.steps = draw, steps
 
     def __len__(self) -> int:
-        return self.steps
+        return math.ceil(self.steps / STEPS_AT_ONCE)
 
-    def __iter__(self) -> Iterator[Any]:
-        yield from self.draw()  # at the first step, and so after the epoch has been seeded
+    def __iter__(self) -> Iterator[list[Any]]:
+        batches = islice(self.draw(), self.steps)  # at the first step, and so after the epoch has been seeded
+        while some := list(islice(batches, STEPS_AT_ONCE)):
+            yield some
 
 
 class InteractionData(LightningDataModule):
@@ -142,7 +152,9 @@ class InteractionData(LightningDataModule):
 
     def __init__(self, module: TrainingModule) -> None:
         super().__init__()
-        self._epoch = _Epoch(module.batches, module.steps)
+        self._epoch = _Epoch(
+            module.batches, min(module.steps, module.settings.trainer.limit_train_batches or module.steps)
+        )
 
     def train_dataloader(self) -> _Epoch:
         return self._epoch

@@ -38,6 +38,7 @@ class Objective(nn.Module):
             loss.by_user or sampler.by_user,
         )
         self._refuse_meaningless(settings)
+        self.own_score = None if type(model).score is EmbeddingModel.score else model.score
         # A user who has seen everything has no negative to learn from.
         usable = self.sampler.unseen.room[graph.users] > 0 if self.loss.uses_sampler else torch.ones_like(graph.liked)
         if not usable.any():
@@ -100,7 +101,7 @@ class Objective(nn.Module):
 
     def snapshot(self, z: Tensor) -> Snapshot:
         users, items = z.detach().tensor_split([self.model.graph.n_users])
-        return Snapshot(users, items, None if self.model.dot_product else self.model.score)
+        return Snapshot(users, items, self.own_score)
 
     def batch(self, draw: Draw, share: slice = slice(None), z: Tensor | None = None) -> Batch:
         """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part.
@@ -120,14 +121,14 @@ class Objective(nn.Module):
             shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
             listed = torch.cat([listed, shared.to(edges.device) + graph.n_users])
 
-        # The distinct nodes, by marking them: faster than sorting.
-        nodes = listed.new_zeros(graph.n_nodes, dtype=torch.bool).index_fill_(0, listed, True).nonzero()[:, 0]
+        # The distinct nodes, by counting them: faster than sorting.
+        nodes = torch.bincount(listed, minlength=graph.n_nodes).nonzero()[:, 0]
         place = listed.new_empty(graph.n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
         places = place.index_select(0, listed)
         rows, shared_rows = places[: named.numel()].view(named.shape), places[named.numel() :]
         z = self.model(nodes) if z is None else take(z, nodes)
         return Batch(
-            nodes, z, rows[share], graph.liked.index_select(0, edges[share]), rows, shared_rows, self.model.score
+            nodes, z, rows[share], graph.liked.index_select(0, edges[share]), rows, shared_rows, self.own_score
         )
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from recsys.errors import InputError
 from recsys.graph.adjacency import propagate
-from recsys.graph.dense import dropout
+from recsys.graph.dense import dropout, tanh, unit_rows
 from recsys.graph.kernels import require_backend
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix
@@ -98,12 +98,22 @@ def test_a_missing_backend_says_where_to_get_it():
         require_backend("torch_sparse")
 
 
-def test_dropout_drops_at_its_rate_and_keeps_the_mean():
+@pytest.mark.parametrize("rate", [0.3, 0.25, 0.5])
+def test_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
     torch.manual_seed(0)
-    dropped = dropout(torch.ones(1001, 333), 0.3, True)
-    assert float((dropped == 0).float().mean()) == pytest.approx(0.3, abs=0.004)
-    assert float(dropped.max()) == pytest.approx(1 / 0.7, rel=1e-4)
-    assert dropout(torch.ones(5), 0.3, False).tolist() == [1] * 5
+    dropped = dropout(torch.ones(2001, 333), rate, True)
+    assert float((dropped == 0).float().mean()) == pytest.approx(rate, abs=0.002)
+    assert float(dropped.max()) == pytest.approx(1 / (1 - rate), rel=1e-4)
+    assert not torch.equal(dropped, dropout(torch.ones(2001, 333), rate, True))
+    assert dropout(torch.ones(5), rate, False).tolist() == [1] * 5
+
+
+def test_quick_dense_operations_are_torchs_own():
+    torch.manual_seed(0)
+    x = (3 * torch.randn(50, 7)).requires_grad_()
+    assert_same_with_gradients(tanh(x), x.tanh(), [x])
+    assert_same_with_gradients(unit_rows(x), torch.nn.functional.normalize(x), [x])
+    assert unit_rows(torch.zeros(1, 2)).tolist() == [[0, 0]]
 
 
 def test_walks_visit_nodes_as_the_transition_matrix_says():

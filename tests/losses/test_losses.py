@@ -1,4 +1,6 @@
 import math
+from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -63,13 +65,25 @@ def test_l2_counts_repeats_and_spares_rows_outside_the_batch():
 
 
 def test_sign_cosine_by_hand_and_as_torchs_own_where_omega_is_one():
-    users, items = torch.tensor([[1.0, 0]] * 3), torch.tensor([[3.0, 4], [4, 3], [0, 1]])
-    loss, active = sign_cosine(users, items, torch.tensor([True, False, False]), margin=0.5, omega=2)
+    loss, active = sign_cosine(torch.tensor([0.6, 0.8, 0]), torch.tensor([True, False, False]), margin=0.5, omega=2)
     assert (float(loss), float(active)) == pytest.approx(((0.4 + 2 * 0.3) / 3, 0.5))
     users, items = (torch.randn(50, 3, requires_grad=True) for _ in range(2))
     liked = torch.rand(50) < 0.5
     expected = F.cosine_embedding_loss(users, items, liked * 2 - 1, margin=0.2)
-    assert_same_with_gradients(sign_cosine(users, items, liked, 0.2, 1)[0], expected, [users, items])
+    cosines = batch_of(torch.cat([users, items]), torch.arange(100).view(2, 50).T).positive_cosines
+    assert_same_with_gradients(sign_cosine(cosines, liked, 0.2, 1)[0], expected, [users, items])
+
+
+@pytest.mark.parametrize("many_pairs", [1, 10**9])
+@given(st.integers(0, 1000), st.integers(0, 6))
+def test_scores_are_the_same_with_and_without_gathering(many_pairs, seed, n_negatives):
+    torch.manual_seed(seed)
+    z, rows = torch.randn(9, 4, requires_grad=True), torch.randint(9, (7, 2 + n_negatives))  # with repeats
+    with patch("recsys.losses.batch.MANY_PAIRS", many_pairs):
+        batch = replace(batch_of(z, rows), score=None)
+        ours = [batch.positive_scores, batch.negative_scores, batch.users, batch.items, batch.negatives.flatten(1)]
+    expected = [(z @ z.T)[rows[:, :1], rows[:, 1:]], z[rows].flatten(1)]
+    assert_same_with_gradients(torch.cat(ours, dim=1), torch.cat(expected, dim=1), [z])
 
 
 def test_log_sum_exp_in_chunks_and_with_huge_logits(monkeypatch):
