@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import expand_ranges, row_pointers
+from recsys.sampling.guided_search import GuidedSearch
 
 WEIGHT_RESOLUTION = 2**36  # the weights become integers with about this sum, which keeps the arithmetic exact
 
@@ -15,9 +16,7 @@ class UnseenItems(nn.Module):
     items alone, and moved right by the length of the seen items that come before it.
     """
 
-    ends: Tensor | None
     room: Tensor
-    marks: Tensor
     skipped: Tensor
     offsets: Tensor
     keys: Tensor
@@ -37,19 +36,21 @@ class UnseenItems(nn.Module):
         # Each user's line starts where the last one's ends, so one sorted array holds every user's seen items.
         offsets = torch.arange(graph.n_users) * self.total - bounds[:-1]
         marks = users * self.total + (ends - lengths)[items] - skipped[:-1]
-        tensors = {"room": self.total - bounds.diff(), "marks": marks, "skipped": skipped, "offsets": offsets}
+        tensors = {"room": self.total - bounds.diff(), "skipped": skipped, "offsets": offsets}
         tensors["keys"] = nn.functional.pad(users << 32 | items, (0, 1), value=2**62)
-        for name, tensor in {**tensors, "ends": None if weights is None else ends}.items():
+        for name, tensor in tensors.items():
             self.register_buffer(name, tensor, persistent=False)
+        self.seen_before = GuidedSearch(marks, graph.n_users * self.total)
+        self.item_at = None if weights is None else GuidedSearch(ends, self.total)
 
     def draw(self, users: Tensor, count: int) -> Tensor:
         """users × count items. Each user must have an unseen one."""
         owners = users[:, None]
         points = (uniform(len(users), count, device=users.device) * self.room.take(owners)).long()
         points += self.offsets.take(owners)
-        points += self.skipped.take(torch.searchsorted(self.marks, points, right=True))
+        points += self.skipped.take(self.seen_before(points))
         points.sub_(owners, alpha=self.total)
-        return points if self.ends is None else torch.searchsorted(self.ends, points, right=True)
+        return points if self.item_at is None else self.item_at(points)
 
     def are_seen(self, users: Tensor, lists: Tensor) -> Tensor:
         """For each item in each user's row of `lists`."""
