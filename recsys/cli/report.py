@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     sections = build(paths, options.out is not None, options.model, options.test, options.analyses)
     if options.out:
         write(sections, options.out)
-    for table in (table for section in sections for table in section.tables):
+    for table in (table for section in sections for table in section.tables if table.in_terminal):
         _show(table)
     if options.out:
         terminal.say(f"\nWritten to {options.out}: report.html, report.md, report.tex, tables/ and plots/.")

@@ -37,6 +37,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1  # those set flush left
     is_brief: bool = True  # a long one is folded on the page, and cut short in the terminal
+    in_terminal: bool = True
     hint: str | None = None  # for the terminal alone
 
 

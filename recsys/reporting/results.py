@@ -1,5 +1,7 @@
 """Runs → comparisons. Seeds make a setting, a model's settings make a row, and rows on one ground truth compare."""
 
+import re
+import shlex
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +17,7 @@ from recsys.runs.sweeps import INDEX
 from recsys.settings.schema import Settings
 
 HEADLINE_METRICS = ("precision", "recall", "ndcg")
+BESIDE_THE_POINT = {"seed", "run_dir", "cache_dir", "tracking"}  # overrides that a repeat need not share
 GRAPH_NAMES = {
     "likes": "G(0)",
     "dislikes": "G(−1)",
@@ -65,6 +68,17 @@ class Setting:
         values = self.values(part, metric)
         return float(values.std(ddof=1)) if len(values) > 1 else None
 
+    @property
+    def command(self) -> str:
+        """What repeats every seed. A run from Python may have had its data from memory, so its folder stands in."""
+        run = self.runs[0]
+        if "mlflow_run_id" not in run.manifest:
+            return "; ".join(shlex.join(["recsys", "rerun", str(one.folder.path)]) for one in self.runs)
+        words = [text for text in run.settings.overrides if re.split("[.=]", text)[0] not in BESIDE_THE_POINT]
+        folders = [word for folder in run.settings.config_dirs for word in ("--config-dir", folder)]
+        seeds = ",".join(str(one.settings.seed) for one in self.runs)
+        return shlex.join(["recsys", "-m", *folders, *words, f"seed={seeds}"])
+
     def value_of(self, key: str) -> Any:
         """What a setting came to, where it was left to the model or to the data."""
         run = self.runs[0]
@@ -88,11 +102,16 @@ class Row:
         return self.chosen.runs[0]
 
     @property
-    def budget(self) -> int:
-        """How many settings were tried, a search's trials among them."""
+    def searches(self) -> list[dict[str, Any]]:
+        """Those of `tune` that its settings came from."""
         tunings = [setting.runs[0].manifest.get("tuned") for setting in self.settings]
-        searches = {tuned["file"]: tuned["trials"] for tuned in tunings if tuned}
-        return len(self.settings) + sum(trials - 1 for trials in searches.values())
+        return list({tuned["file"]: tuned for tuned in tunings if tuned}.values())
+
+    @property
+    def budget(self) -> int:
+        """How many settings were tried, the trials of `tune` and of a model's own search among them."""
+        own = sum(setting.runs[0].metrics.get("trials", 1) for setting in self.settings)
+        return own + sum(search["trials"] - 1 for search in self.searches)
 
     @cached_property
     def varied(self) -> list[str]:

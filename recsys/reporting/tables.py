@@ -186,6 +186,15 @@ def graphs_table(comparison: Comparison) -> Table:
     return Table("graphs", f"Training graphs on {comparison.name}", header, rows, notes)
 
 
+def commands_table(comparison: Comparison) -> Table:
+    rows = [
+        [Cell(row.label), Cell(row.chosen.command), number(sum(search["minutes"] for search in row.searches), ".1f")]
+        for row in comparison.rows
+    ]
+    title = f"To repeat each row on {comparison.name}"
+    return Table("commands", title, ["Model", "Command", "Minutes of tune"], rows, text_columns=2, in_terminal=False)
+
+
 def published_tables(comparison: Comparison) -> list[Table]:
     dataset = comparison.example.manifest["dataset"]
     return [] if dataset["synthetic"] else [_beside(comparison, paper) for paper in published(dataset["name"])]
@@ -198,7 +207,7 @@ def _beside(comparison: Comparison, paper: Published) -> Table:
         for row in comparison.rows:
             if row.example.settings.model.name == model and row.example.settings.graph.edges == "likes":
                 ours = [row.chosen.mean("test", metric) for metric in metrics]
-                rows.append([Cell(row.label), Cell("ours"), *map(number, ours)])
+                rows.append([Cell(row.label), Cell("ours"), *(result_cell(row.chosen, metric) for metric in metrics)])
                 gaps = (value - quoted[metric] for value, metric in zip(ours, metrics, strict=True))
                 rows.append([Cell(row.label), Cell("difference"), *(number(gap, "+.4f") for gap in gaps)])
     dataset = comparison.example.manifest["dataset"]
@@ -229,6 +238,7 @@ def comparison_tables(comparison: Comparison, model: str | None, test: str) -> l
         graphs_table(comparison),
         settings_table(comparison),
         *published_tables(comparison),
+        commands_table(comparison),
     ]
     return [table for table in tables if table.rows]
 

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import subprocess
 from dataclasses import replace
@@ -106,6 +107,23 @@ def test_published_figures_stand_beside_ours_with_whether_the_counts_match():
     ours = trained.metrics["test"]["recall@20"]
     assert cells == {"quoted": 0.0859, "ours": ours, "difference": ours - 0.0859}
     assert "do NOT match" in table.notes[0] and "users 1,000 against 7,860" in table.notes[0]
+
+
+def test_a_rows_command_repeats_it(cli, runs):
+    job = [
+        "model=wmf",
+        "model.dim=4,8",
+        "trainer.max_epochs=2",
+        "eval.k=[5,20]",
+        "dataset.name=it's; mine",
+        *SMALL_ARGS,
+    ]
+    cli("-m", *job, "seed=3,4", "run_dir=first", UNTRACKED)
+    first = tables(Path("first"))
+    cli(*shlex.split(column(first["commands"], "Command")["wmf"].text)[1:], "run_dir=second", UNTRACKED)
+    assert column(tables(Path("second"))["results"], "nDCG@20") == column(first["results"], "nDCG@20")
+    from_python = column(tables(runs / "loser-0")["commands"], "Command")["bprmf"].text
+    assert shlex.split(from_python) == ["recsys", "rerun", str(runs / "loser-0")]
 
 
 def test_every_format_keeps_a_name_as_text(cli, runs):
