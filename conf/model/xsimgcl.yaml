@@ -13,5 +13,5 @@ optim:
 search:
   optim.l2: {low: 0.00003, high: 0.01, log: true}
   model.noise: [0.05, 0.1, 0.2]
-  model.contrast_weight: {low: 0.005, high: 0.5, log: true}
+  model.contrast_weight: {low: 0.0005, high: 0.5, log: true}
   model.temperature: {low: 0.1, high: 0.6, log: true}

@@ -7,7 +7,7 @@ import polars as pl
 import torch
 import torch.distributed as dist
 
-from recsys.data.split import Edges, Split
+from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
 from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
 from recsys.evaluation.ranking import Ranker, Scorer
@@ -37,8 +37,14 @@ def require_held_out_likes(split: Split) -> None:
 
 
 class Evaluator:
-    def __init__(self, split: Split, part: str, settings: Settings, device: torch.device) -> None:
+    def __init__(
+        self, split: Split, part: str, settings: Settings, device: torch.device, most_users: int | None = None
+    ) -> None:
+        """Past `most_users`, a fixed sample of the users is scored."""
         held_out = split.parts[part]
+        if most_users:
+            users = np.unique(held_out.users[held_out.values >= split.threshold])
+            held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
         self.split, self.cutoffs = split, settings.eval.cutoffs
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]

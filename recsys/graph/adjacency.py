@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import scipy.sparse
 import torch
 from torch import Tensor
 
-from recsys.graph.dense import fixed_uniform
 from recsys.graph.sparse import SomeRows, SparseMatrix, inverse_root, take
 
 
@@ -89,11 +87,3 @@ class _LayerMean(torch.autograd.Function):
         for hop in ctx.hops[-2::-1]:  # Horner's form
             total = plus_grad(hop.multiply(total, transposed=True))
         return None, total, None
-
-
-def leading_eigenvectors(matrix: scipy.sparse.sparray, count: int) -> Tensor:
-    """Those of a symmetric matrix's largest eigenvalues, padded with zeros where it is too small to have so many."""
-    size = matrix.shape[0]
-    start = fixed_uniform(size, seed=0, device=torch.device("cpu")).numpy().astype(matrix.dtype)
-    _, vectors = scipy.sparse.linalg.eigsh(matrix, min(count, size - 1), which="LA", v0=start, tol=1e-4, rng=0)
-    return torch.nn.functional.pad(torch.from_numpy(vectors.copy()), (0, count - vectors.shape[1]))

@@ -43,8 +43,13 @@ class Recommender(nn.Module):
 class SolvedModel(Recommender):
     """A model fitted in closed form or by sweeps of a solver, with no sampler, loss or optimiser."""
 
+    search_users: int | None = None  # the most users that `validate` scores, for a model that calls it often
+
     def solve(self, validate: Validate) -> dict[str, float]:
-        """One epoch, and what is to be logged of it. `validate` gives the validation score of any scorer."""
+        """One epoch, and what is to be logged of it. `validate` gives the validation score of any scorer.
+
+        A model that tries several settings logs their number as `trials`, which reports count.
+        """
         raise NotImplementedError
 
 

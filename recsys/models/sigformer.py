@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.adjacency import leading_eigenvectors
 from recsys.graph.dense import fixed_uniform
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix, take
+from recsys.graph.spectra import leading_eigenvectors
 from recsys.graph.walks import signed_paths
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel

@@ -101,8 +101,7 @@ def _execute(folder: RunFolder, training: "Training", tracker: Tracker, observer
             **{f"hash.{name}": value for name, value in manifest["hashes"].items()},
         }
         name = manifest.get("label") or f"{settings.model.name} on {training.split.name}"
-        chosen = {f"chosen.{key}": value for key, value in training.module.model.chosen.items()}
-        tracker.open(manifest["id"], name, settings.flat() | chosen | {"dataset.name": training.split.name}, tags)
+        tracker.open(manifest["id"], name, settings.flat() | {"dataset.name": training.split.name}, tags)
         tracker.log_dataset(manifest)
         folder.note(status=RUNNING, mlflow_run_id=tracker.run_id or None)
         with ranks.leading(settings, folder):

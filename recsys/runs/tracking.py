@@ -146,13 +146,18 @@ class Tracker:
     def open(self, identity: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str | None]) -> None:
         if not self.uri:
             return
-        from mlflow.entities import Param
-
         if self.find(identity):
             self._call("update_run", self.run_id, status="RUNNING")
         else:
             given = {key: value for key, value in {**tags, FOLDER_ID_TAG: identity}.items() if value}
             self.run_id = self._call("create_run", self.experiment, run_name=name[:250], tags=given).info.run_id
+        self._log_parameters(parameters)
+
+    def _log_parameters(self, parameters: Mapping[str, Any]) -> None:
+        if not self.uri:
+            return
+        from mlflow.entities import Param
+
         known = self._call("get_run", self.run_id).data.params  # MLflow refuses a new value for a parameter
         fresh = {key: value for key, value in parameters.items() if key not in known and value not in (None, [])}
         self._call("log_batch", self.run_id, params=[Param(k, str(v)[:MAX_PARAMETER_LENGTH]) for k, v in fresh.items()])
@@ -187,6 +192,7 @@ class Tracker:
 
     def log_results(self, folder: RunFolder) -> None:
         metrics = folder.metrics()
+        self._log_parameters({f"chosen.{key}": value for key, value in metrics["chosen"].items()})
         rows = folder.history().to_dicts()
         self.log_curves([{name: value for name, value in row.items() if value is not None} for row in rows], flush=True)
         results = {f"test/{name}": value for name, value in metrics["test"].items()}

@@ -13,6 +13,7 @@ Weight = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, lt=1)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Signed = Annotated[Number, Field(ge=-1, le=1)]
+Exponent = Annotated[Number, Field(ge=-2, le=2)]
 Seed = Annotated[Natural, Field(lt=2**32)]
 Switch = Annotated[bool, Field(strict=True)]
 Auto = Literal["auto"]
@@ -47,7 +48,7 @@ PARAMETERS: dict[str, Any] = {
     "temperature": Positive,
     "neighbours": Count,
     "shrink": Weight,
-    "dislike_weight": Signed,
+    "dislike_weight": Signed | Auto,
     "ridge": Positive,
     "power": Annotated[Weight, Field(le=2)],
     "dislike_scale": Number,
@@ -81,6 +82,14 @@ PARAMETERS: dict[str, Any] = {
     "noise": Weight,
     "contrast_layer": Count,
     "eigenvectors": Count,
+    "rank": Annotated[Count, Field(le=8192)] | Auto,
+    "spectrum_power": Exponent | Auto,
+    "tail_weight": Weight | Auto,
+    "history_power": Exponent | Auto,
+    "popularity_power": Exponent | Auto,
+    "like_rate_power": Annotated[Weight, Field(le=8)] | Auto,
+    "user_power": Fraction,
+    "item_power": Fraction,
 }
 
 

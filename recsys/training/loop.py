@@ -103,6 +103,7 @@ class Training:
             "counts": evaluator.counts(),
             "parameters": sum(tensor.numel() for tensor in model.state_dict().values()),
             "chosen": progress.chosen,
+            "trials": int(progress.history[0].get("train/trials", 1)),
         }
         return Outcome(model, metrics, test.per_user, progress.history)
 
@@ -121,7 +122,9 @@ class Training:
             torch.manual_seed(settings.seed)
             module.model.prepare()
         evaluator = Evaluator(self.split, "valid", settings, self.device)
-        module.validate = lambda scorer: evaluator(scorer).metrics[settings.eval.select]
+        if isinstance(module, SolverModule):
+            sample = Evaluator(self.split, "valid", settings, self.device, module.model.search_users)
+            module.validate = lambda scorer: sample(scorer).metrics[settings.eval.select]
         supervisor = Supervisor(
             module, settings, progress, evaluator, observer, checkpoint, saved.get("optimizers", [])
         )

@@ -24,7 +24,6 @@ class TrainingModule(LightningModule):
 
     model: Recommender
     steps: int
-    validate: Validate
     unvalidated_epochs = 0  # at the start, whose weights are not to be chosen
 
     def __init__(self, settings: Settings) -> None:
@@ -113,6 +112,7 @@ class GradientModule(TrainingModule):
 
 class SolverModule(TrainingModule):
     model: SolvedModel
+    validate: Validate
 
     def __init__(self, model: SolvedModel, settings: Settings) -> None:
         super().__init__(settings)

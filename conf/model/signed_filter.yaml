@@ -1,0 +1,16 @@
+# @package _global_
+# auto: the model chooses on validation. docs/models.md explains each setting.
+model:
+  name: signed_filter
+  _target_: recsys.models.signed_filter.SignedFilter
+  dislike_weight: auto # w
+  rank: auto # k
+  spectrum_power: auto # p
+  tail_weight: auto # t
+  history_power: auto # h
+  popularity_power: auto # c
+  like_rate_power: auto # q
+  user_power: 0.25 # a
+  item_power: 0.4 # b
+trainer:
+  max_epochs: 1

@@ -1,0 +1,32 @@
+"""Leading eigenvectors: a few to full accuracy, or hundreds quickly."""
+
+import scipy.sparse
+import torch
+from torch import Tensor
+
+from recsys.graph.dense import fixed_uniform
+from recsys.graph.sparse import SparseMatrix
+
+OVERSAMPLING, ITERATIONS = 32, 3
+
+
+def leading_eigenvectors(matrix: scipy.sparse.sparray, count: int) -> Tensor:
+    """Those of a symmetric matrix's largest eigenvalues, padded with zeros where it is too small to have so many."""
+    size = matrix.shape[0]
+    start = fixed_uniform(size, seed=0, device=torch.device("cpu")).numpy().astype(matrix.dtype)
+    _, vectors = scipy.sparse.linalg.eigsh(matrix, min(count, size - 1), which="LA", v0=start, tol=1e-4, rng=0)
+    return torch.nn.functional.pad(torch.from_numpy(vectors.copy()), (0, count - vectors.shape[1]))
+
+
+def gram_spectrum(matrix: SparseMatrix, count: int) -> tuple[Tensor, Tensor]:
+    """The largest eigenvalues of MᵀM, descending, and their vectors, by subspace iteration from a fixed start.
+
+    The last few are approximate. Lanczos would take many times as long for hundreds of them.
+    """
+    size, values = matrix.shape[1], matrix.values
+    basis = fixed_uniform(size, min(size, count + OVERSAMPLING), seed=0, device=values.device).sub_(0.5).to(values)
+    for _ in range(ITERATIONS):
+        basis = torch.linalg.qr(matrix.multiply(matrix.multiply(basis), transposed=True)).Q
+    image = matrix.multiply(basis)
+    eigenvalues, rotation = torch.linalg.eigh(image.T @ image)
+    return eigenvalues.flip(0)[:count], basis @ rotation.flip(1)[:, :count]

@@ -1,0 +1,110 @@
+from typing import Literal
+
+import scipy.sparse
+import torch
+from torch import Tensor
+
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.signed import SignedGraph
+from recsys.graph.spectra import gram_spectrum
+from recsys.memory import require_memory
+from recsys.models.base import SolvedModel, Validate
+from recsys.models.search import coordinate_search
+
+Auto = Literal["auto"]
+PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
+# For each `auto` setting, in the order searched: where it starts, and its values.
+CHOICES: dict[str, tuple[float, list[float]]] = {
+    "like_rate_power": (0.5, [0, 0.25, 0.5, 1, 2, 4]),
+    "popularity_power": (0.1, [-0.1, 0, 0.1, 0.2, 0.4, 0.6]),
+    "rank": (256, [8, 16, 32, 64, 128, 256, 512]),
+    "spectrum_power": (0.75, [0, 0.25, 0.5, 0.75, 1]),
+    "tail_weight": (0.5, [0, 0.25, 0.5, 0.75, 1]),
+    "history_power": (0.3, [0, 0.15, 0.3, 0.45, 0.6]),
+    "dislike_weight": (0.8, [0, 0.4, 0.8, 1]),
+}
+
+
+class SignedFilter(SolvedModel):
+    """Our own: a filter on the item graph of both signs. Dislikes say where a user looks; likes, what is good there.
+
+    R = R⁺ + w R⁻      M = D_u^-a R D_i^-b      MᵀM ≈ V Λ Vᵀ, its k leading eigenpairs, scaled so that λ_k = 1
+    F = V Λᵖ Vᵀ + t · (MᵀM − V Λ Vᵀ)      s_u = r_u D_i^-h F D_i^c · diag(like rate)^q
+    """
+
+    signed = True
+    search_users = 4000
+    eigenvalues: Tensor
+    eigenvectors: Tensor
+
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dislike_weight: float | Auto,
+        rank: int | Auto,
+        spectrum_power: float | Auto,
+        tail_weight: float | Auto,
+        history_power: float | Auto,
+        popularity_power: float | Auto,
+        like_rate_power: float | Auto,
+        user_power: float,
+        item_power: float,
+    ) -> None:
+        super().__init__(graph)
+        given = (like_rate_power, popularity_power, rank, spectrum_power, tail_weight, history_power, dislike_weight)
+        self.fixed = {name: value for name, value in zip(CHOICES, given, strict=True) if value != "auto"}
+        self.start = {name: start for name, (start, _) in CHOICES.items()} | self.fixed
+        self.user_power, self.item_power = user_power, item_power
+        # Every rank is cut from one decomposition, so that a rank which is given acts as it did in the search.
+        width = min(int(max(self.start["rank"], *CHOICES["rank"][1])), graph.n_users, graph.n_items)
+        require_memory(16 * width * graph.n_nodes, f"Finding {width} eigenvectors", "Keep fewer with dataset.core.")
+        self.register_buffer("eigenvalues", torch.ones(width))
+        self.register_buffer("eigenvectors", torch.zeros(graph.n_items, width))
+        self._weigh(self.start["dislike_weight"])
+
+    def _weigh(self, dislike_weight: float) -> None:
+        self.dislike_weight, self.ratings = dislike_weight, self.graph.ratings(dislike_weight=dislike_weight)
+        of_users, self.degrees = (abs(self.ratings).sum(axis=axis) + 1 for axis in (1, 0))
+        scales = map(scipy.sparse.diags_array, (of_users**-self.user_power, self.degrees**-self.item_power))
+        normalised = next(scales) @ self.ratings @ next(scales)
+        self.by_user, self.by_item = self.graph.matrix(normalised), self.graph.matrix(normalised.T)
+
+    def solve(self, validate: Validate) -> dict[str, float]:
+        spectra: dict[float, tuple[Tensor, Tensor]] = {}
+
+        def adopt(settings: dict[str, float]) -> "SignedFilter":
+            self.chosen = {name: value for name, value in settings.items() if name not in self.fixed}
+            if (weight := settings["dislike_weight"]) != self.dislike_weight:
+                self._weigh(weight)
+            if weight not in spectra:
+                spectra[weight] = gram_spectrum(self.by_user, len(self.eigenvalues))
+            self.eigenvalues, self.eigenvectors = spectra[weight]
+            return self
+
+        idle = () if self.graph.dislike_share else ("dislike_weight", "like_rate_power")
+        space = {name: values for name, (_, values) in CHOICES.items() if name not in (*self.fixed, *idle)}
+        best, trials = coordinate_search(lambda settings: validate(adopt(settings).scorer()), self.start, space)
+        adopt(best)
+        return {"trials": float(trials)}
+
+    def scorer(self) -> Scorer:
+        settings, device = self.start | self.chosen, self.eigenvalues.device
+        rank = min(int(settings["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
+        scale, tail = float(self.eigenvalues[rank - 1]) or 1.0, settings["tail_weight"]
+        vectors, values = self.eigenvectors[:, :rank].contiguous(), self.eigenvalues[:rank] / scale
+        gains = values ** settings["spectrum_power"] - tail * values
+        degrees = torch.from_numpy(self.degrees).to(self.eigenvalues)
+        likes, edges = self.graph.item_degrees("likes"), self.graph.item_degrees()
+        like_rate = (likes + PRIOR_RATINGS * (1 - self.graph.dislike_share)) / (edges + PRIOR_RATINGS)
+        merit = degrees ** settings["popularity_power"] * like_rate ** settings["like_rate_power"]
+        histories = self.ratings @ scipy.sparse.diags_array(self.degrees ** -settings["history_power"])
+
+        def score(users: Tensor) -> Tensor:
+            some = histories[users.cpu().numpy()]
+            history = self.graph.matrix(some)
+            scores = self.by_item @ (self.by_user @ torch.from_numpy(some.T.toarray(order="C")).to(device))
+            scores.addmm_(vectors, (history @ vectors * gains).T, beta=tail / scale).mul_(merit[:, None])
+            scores[:, history.pointers.diff() == 0] = likes[:, None].to(scores)  # nothing is known of these users
+            return scores.T
+
+        return score
