@@ -16,5 +16,5 @@ search:
   optim.l2: {low: 0.0001, high: 0.01, log: true}
   model.layers: [2, 3, 4]
   model.margin: [0.3, 0.5, 0.7, 0.9]
-  model.sign_weight: {low: 0.01, high: 10, log: true}
+  model.sign_weight: {low: 0.01, high: 100, log: true}
   model.mlp_l2: {low: 0.001, high: 0.1, log: true}

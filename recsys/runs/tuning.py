@@ -20,6 +20,7 @@ from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 from recsys.runs.tuned import Tuned
 from recsys.settings.schema import Range, Settings
+from recsys.training.build import with_choices
 from recsys.training.loop import Training
 from recsys.training.progress import Progress
 
@@ -44,7 +45,8 @@ class Study:
         self.winner_file = self.path / "tuned" / f"{slug(settings.model.name)}_{slug(split.name)}.yaml"
         if is_occupied(self.path) and not (self.path / JOURNAL).exists():
             raise InputError(f"{self.path} holds something other than a study. Choose another run_dir.")
-        Training(settings, split)  # what is wrong for every trial is refused at once
+        # Building the model refuses at once what is wrong for every trial, and says what its `auto` settings come to.
+        self.defaults = with_choices(settings, Training(settings, split).module.model.chosen).flat()
 
     def run(self, on_trial: Callable[[FrozenTrial], None], observer: Callable[[Progress], None]) -> Tuned:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -85,7 +87,7 @@ class Study:
         if not study.user_attrs:
             study.set_user_attr("question", self.question)
             study.set_user_attr("id", uuid.uuid4().hex)
-            flat = self.settings.flat()  # the first trial is the defaults, as far as the space holds them
+            flat = self.defaults  # the first trial is the defaults, as far as the space holds them
             study.enqueue_trial({key: flat[key] for key, kind in self.space.items() if _holds(kind, flat[key])})
         if study.user_attrs["question"] != self.question:
             raise InputError(f"{self.path} holds a study of other settings, data or code. Choose another run_dir.")

@@ -127,6 +127,11 @@ def test_tune_continues_sees_no_test_and_its_winner_applies_only_to_its_split(cl
         assert (says_so, settings.model.arguments["dim"]) == (False, 64)
 
 
+def test_the_first_trial_is_the_defaults_even_where_they_are_auto(cli):
+    output = cli("tune", "model=sigrec", *SMALL_ARGS, "trainer.max_epochs=1", "tune.trials=1", UNTRACKED)
+    assert "model.margin=0.9 model.sign_weight=0.1 " in output
+
+
 def test_tune_prunes_and_keeps_to_its_minutes(cli):
     output = cli(
         "tune", "model=bprmf", *SMALL_ARGS, "trainer.max_epochs=30", "eval.every=1", "tune.trials=10", UNTRACKED
