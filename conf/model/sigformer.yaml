@@ -17,6 +17,7 @@ trainer:
 eval:
   every: 20
 search:
+  optim.l2: {low: 0.00001, high: 0.01, log: true}
   model.dislike_weight: {low: -0.8, high: 0.8}
   loss.dislike_direction: [-0.2, 0.5, 1.0]
   model.hops: [2, 3, 4]

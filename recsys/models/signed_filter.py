@@ -13,6 +13,7 @@ from recsys.models.search import coordinate_search
 
 Auto = Literal["auto"]
 PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
+USERS_IN_CACHE = 64  # the sparse products are fastest on so many columns at a time
 # For each `auto` setting, in the order searched: where it starts, and its values.
 CHOICES: dict[str, tuple[float, list[float]]] = {
     "like_rate_power": (0.5, [0, 0.25, 0.5, 1, 2, 4]),
@@ -102,7 +103,8 @@ class SignedFilter(SolvedModel):
         def score(users: Tensor) -> Tensor:
             some = histories[users.cpu().numpy()]
             history = self.graph.matrix(some)
-            scores = self.by_item @ (self.by_user @ torch.from_numpy(some.T.toarray(order="C")).to(device))
+            blocks = torch.from_numpy(some.T.toarray(order="C")).to(device).split(USERS_IN_CACHE, dim=1)
+            scores = torch.cat([self.by_item @ (self.by_user @ block) for block in blocks], dim=1)
             scores.addmm_(vectors, (history @ vectors * gains).T, beta=tail / scale).mul_(merit[:, None])
             scores[:, history.pointers.diff() == 0] = likes[:, None].to(scores)  # nothing is known of these users
             return scores.T
