@@ -38,7 +38,8 @@ EPOCHS: list[tuple[str, list[str], int, list[tuple[str, str, str, int]]]] = [
     ("siren", ["optim.batch_size=1024"], 20, [("PyG message passing", "plain_step", "siren", 25)]),
 ]
 WMF = {"missing_weight": 0.05, "ridge": 3.0}
-BPRMF = ["optim.batch_size=16384", "optim.lr=0.03", "optim.l2=0.01"]  # the same L2 as the peer
+# Chosen on validation for a quick start, the same on both datasets.
+BPRMF = ["optim.batch_size=65536", "optim.lr=0.05", "optim.l2=0.05", "sampler.negatives=4"]
 NEAR = 0.98  # of the peer's best validation nDCG@20, which both must reach
 
 
@@ -101,7 +102,7 @@ def compare_solvers(dataset: str, models: list[str]) -> None:
             list(WMF.values()),
             1,
         ),
-        ("bprmf", [*BPRMF, "trainer.max_epochs=20"], [], 2),
+        ("bprmf", [*BPRMF, "trainer.max_epochs=10"], [], 2),
     ]
     for model, overrides, arguments, target in contests:
         if model not in models:

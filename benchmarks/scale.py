@@ -61,9 +61,14 @@ def neumf() -> None:
     row("NeuMF ranks synthetic_yelp", f"{float(cost.output.split()[1]):.0f} s", f"{cost.gigabytes:.2f}")
 
 
+def signed_filter() -> None:
+    cost = recsys("model=signed_filter", BOOKS, "tracking.uri=null")
+    row("signed_filter on 2M edges: search, validation and test", f"{cost.seconds:.0f} s", f"{cost.gigabytes:.2f}")
+
+
 if __name__ == "__main__":
     header(["Work", "Time", "Peak GB"])
     with scratch():
-        for part in (data, training, neumf):
+        for part in (data, training, neumf, signed_filter):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()

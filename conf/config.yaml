@@ -11,7 +11,7 @@ defaults:
 
 seed: 0
 refit: false # choose the epoch on validation, then retrain on train plus validation
-tuned: true # apply conf/tuned/ where it was chosen on this very split; a model's name borrows that model's
+tuned: true # apply conf/tuned/ where it was chosen on this very split; or false, paper, or a model to borrow from
 
 data_dir: ${oc.env:RECSYS_DATA_DIR,data}
 cache_dir: ${oc.env:RECSYS_CACHE_DIR,null} # null: the user's cache folder

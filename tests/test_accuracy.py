@@ -16,6 +16,7 @@ def recall(model, data, **settings):
     [
         ("lightgcn", 0.28),
         ("sigrec", 0.29),
+        ("best", 0.31),
         *(
             pytest.param(*case, marks=SLOW)
             for case in [

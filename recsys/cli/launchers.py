@@ -20,6 +20,7 @@ from recsys.errors import InputError
 from recsys.runs import ranks
 from recsys.runs.folder import FINISHED
 from recsys.runs.sweeps import Job, Sweep, run_job
+from recsys.runs.tuned import notice
 
 
 def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, str | None] | None:
@@ -44,8 +45,8 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
             if status:
                 terminal.say(f"Resuming {planned.label}, which {'failed' if status == 'failed' else 'was cut off'}.")
             waiting.append(planned)
-        if tuned := sorted({planned.tuned["file"] for planned in waiting if planned.tuned}):
-            terminal.say(f"Tuned on this split's validation part: {', '.join(tuned)}. tuned=false gives the defaults.")
+        for text in dict.fromkeys(notice(planned.tuned) for planned in waiting if planned.tuned):
+            terminal.say(text)
         if not is_serial:
             return _through_plugin(waiting, parent.run_id, config) if waiting else {}
         errors = {}

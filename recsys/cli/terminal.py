@@ -14,6 +14,7 @@ from rich.text import Text
 from recsys.data.split import Split
 from recsys.reporting.published import published_sizes
 from recsys.runs.folder import RunFolder
+from recsys.runs.tuned import notice
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -69,8 +70,7 @@ def show_plan(settings: Settings, tuned: dict[str, Any] | None) -> None:
     is_published = settings.dataset.keep_overlap and not settings.was_given("eval.mask_valid")
     say(f"Protocol: {settings.protocol_in_words()}{', as published for this split' if is_published else ''}.", "dim")
     if tuned:
-        values = " ".join(f"{key}={value}" for key, value in tuned["settings"].items())
-        say(f"Tuned on this split's validation part ({tuned['file']}): {values}. tuned=false gives the defaults.")
+        say(notice(tuned))
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""Settings that `tune` chose. They apply by themselves, but only to the model, data and split they were chosen on."""
+"""Settings that `tune` chose. They apply by themselves, but only to the model, data and split they were chosen on.
+
+`tuned=paper` applies a paper's own settings in their place.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -8,8 +11,10 @@ from pydantic import ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.settings.places import options
+from recsys.settings.places import CONF, options
 from recsys.settings.schema import Section, Settings
+
+PAPERS = "papers.yaml"
 
 
 class Tuned(Section):
@@ -39,12 +44,31 @@ def apply_tuned(settings: Settings, split: Split) -> tuple[Settings, dict[str, A
     """The settings to run with, and what to record of their tuning. The command line and a sweep come first."""
     if not settings.tuned:
         return settings, None
+    if settings.tuned == "paper":
+        papers = yaml.load((CONF / PAPERS).read_bytes(), yaml.CSafeLoader)
+        if settings.model.name not in papers:
+            raise InputError(f"tuned=paper knows {', '.join(papers)}. For {settings.model.name}, use tuned=false.")
+        return _applied(settings, papers[settings.model.name], file=PAPERS, trials=1, minutes=0)
     model = settings.model.name if settings.tuned is True else settings.tuned
     wanted = (model, settings.loss.name, settings.sampler.name, split.split_hash)
     for path in reversed(options("tuned", settings.config_dirs).values()):  # the user's own come last
         tuned = _read(path)
         if (tuned.model, tuned.loss, tuned.sampler, tuned.split) == wanted:
-            values = {key: value for key, value in tuned.settings.items() if not settings.was_given(key)}
-            record = {"file": path.name, "trials": tuned.trials, "minutes": tuned.minutes, "settings": values}
-            return settings.changed(values), record
+            return _applied(settings, tuned.settings, file=path.name, trials=tuned.trials, minutes=tuned.minutes)
     return settings, None
+
+
+def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, dict[str, Any]]:
+    values = {key: value for key, value in wanted.items() if not settings.was_given(key)}
+    return settings.changed(values), {**source, "settings": values}
+
+
+def notice(record: dict[str, Any]) -> str:
+    """What a run says of the settings that were applied to it."""
+    values = " ".join(f"{key}={value}" for key, value in record["settings"].items())
+    if record["file"] == PAPERS:
+        return f"The paper's settings: {values}."
+    return (
+        f"Tuned on this split's validation part ({record['file']}): {values}. "
+        "tuned=false gives the defaults, and tuned=paper the paper's settings."
+    )

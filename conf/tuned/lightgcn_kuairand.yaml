@@ -1,0 +1,16 @@
+# Chosen on validation by `recsys tune`.
+model: lightgcn
+loss: bpr
+sampler: uniform
+dataset: kuairand
+split: 08d439db8d39a79c
+select: ndcg@20
+validation: 0.05434
+trials: 23
+minutes: 3.0
+settings:
+  optim.batch_size: 16384
+  eval.patience: 5
+  optim.lr: 0.0162
+  optim.l2: 0.00975
+  model.layers: 4
