@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slow bench
+.PHONY: setup demo test test-slow bench results
 
 setup: .venv/installed
 
@@ -31,3 +31,13 @@ test-slow: setup
 
 bench: setup .venv-peers/installed
 	$(BIN)/python -m benchmarks.against_peers $(ARGS)
+
+results: setup
+	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/signed
+	$(BIN)/recsys +sweep=published dataset=epinions run_dir=outputs/results/epinions \
+		model=popularity,itemknn,ease,wmf,lightgcn,siren,sigrec,signed_filter
+	$(BIN)/recsys +sweep=ablation dataset=kuairec model=sigrec_no_negative_encoder,sigrec_no_sign_loss \
+		'eval.k=[20]' run_dir=outputs/results/ablation
+	$(BIN)/recsys +sweep=unseen run_dir=outputs/results/unseen
+	$(BIN)/recsys +sweep=elsewhere run_dir=outputs/results/elsewhere
+	$(BIN)/python -m benchmarks.results_page outputs/results
