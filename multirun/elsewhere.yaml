@@ -9,9 +9,9 @@ grids:
   - model: lightgcn
     dataset: gowalla
     sampler.positives: users
-    optim: {batch_size: 65536, lr: 0.03, l2: 0.0001}
-    eval: {every: 100, patience: 2, k: "[20]"}
-    trainer.max_epochs: 400
+    optim: {batch_size: 65536, lr: 0.02, l2: 0.0001}
+    eval: {every: 40, patience: 2, k: "[20]"}
+    trainer.max_epochs: 240
   - model: siren
     dataset: ml_1m
     dataset.fold: 1
