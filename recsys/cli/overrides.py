@@ -19,7 +19,7 @@ from recsys.errors import InputError
 from recsys.settings.library import find_option
 from recsys.settings.messages import unknown_key
 from recsys.settings.places import CONF, GROUPS
-from recsys.settings.schema import Settings, check, flatten
+from recsys.settings.schema import Range, Settings, check, flatten
 
 Axes = dict[str, list[str]]  # each key, with its values as the command line would spell them
 
@@ -27,6 +27,7 @@ Axes = dict[str, list[str]]  # each key, with its values as the command line wou
 _TEXT_KEYS = re.compile(
     r"\w+_dir|tracking\.\w+|dataset\.(path|url|name|knowledge|separator|decimal|time_format|columns\.\w+)"
 )
+_OUTSIDE_HYDRA = re.compile(r"tuned=|\+*search\.")
 _parser = cache(OverridesParser.create)
 
 
@@ -123,15 +124,31 @@ class Composer:
         # The labels are the user's own words, so Hydra must not hold them to the keys that it knows.
         forced = [f"++{text}" if text.startswith("dataset.labels") else text for text in overrides]
         try:
-            content = _plain(self.config([text for text in forced if not text.startswith("tuned=")]))
+            content = _plain(self.config([text for text in forced if not _OUTSIDE_HYDRA.match(text)]))
         except InputError as error:
             if mistyped := re.match(r"Could not override '([^']+)'", str(error)):
                 raise InputError(unknown_key(mistyped[1], [*flatten(_plain(self.config(choices))), *GROUPS])) from None
             raise
-        if "tuned" in values:  # Hydra would take it for a choice among the files of conf/tuned/
-            content["tuned"] = _parser().parse_override(f"tuned={values['tuned']}").value()
+        for key, text in values.items():
+            if key == "tuned":  # Hydra would take it for a choice among the files of conf/tuned/
+                content[key] = _parsed(text)
+            elif _OUTSIDE_HYDRA.match(key):  # and cannot reach a key that has dots in it
+                content["search"] = _with_choice(content["search"] or {}, key.partition(".")[2], _parsed(text))
         own = [text for text in overrides if not text.startswith("hydra")]
         return check({**content, "overrides": own, "config_dirs": self.config_dirs})
+
+
+def _parsed(text: str) -> Any:
+    return _parser().parse_override(f"key={text}").value()
+
+
+def _with_choice(search: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """The search space with one setting's list or range replaced, or one field of its range."""
+    setting, _, field = key.rpartition(".")
+    if field not in Range.model_fields:
+        return search | {key: value}
+    old = search.get(setting)
+    return search | {setting: (old if isinstance(old, dict) else {}) | {field: value}}
 
 
 def _plain(config: DictConfig) -> dict[str, Any]:

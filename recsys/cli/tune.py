@@ -30,6 +30,7 @@ def run(options: Namespace) -> int:
     )
     terminal.say(" ".join(f"{key}={value}" for key, value in winner.settings.items()))
     if edges := study.on_edge(winner):
-        terminal.say(f"At an end of the range searched: {', '.join(edges)}. A wider one may do better.", "yellow")
+        remedy = f"A wider one may do better: set search.{edges[0]}.low or .high."
+        terminal.say(f"At an end of the range searched: {', '.join(edges)}. {remedy}", "yellow")
     terminal.say(f"Written to {study.winner_file}. To use it, add --config-dir {study.path} or copy it to conf/tuned/.")
     return 0

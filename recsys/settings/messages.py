@@ -17,7 +17,8 @@ def unknown_key(key: str, known: Any) -> str:
 
 
 def explain(error: ValidationError, content: Any) -> str:
-    problems = error.errors()
+    # pydantic names a union's member in the location, and a range of `search` is one.
+    problems: list[Any] = [one | {"loc": [step for step in one["loc"] if step != "Range"]} for one in error.errors()]
     path = []
     for step in problems[0]["loc"]:
         if not isinstance(content, Mapping):

@@ -27,6 +27,15 @@ def test_the_command_line_beats_the_model_which_beats_the_global_default():
     assert (mixed.optim.batch_size, mixed.sampler.name, mixed.sampler.negatives) == (7, "dns", 40)
 
 
+def test_the_command_line_changes_the_search_space():
+    changes = ["search.optim.lr.high=1e-1", "search.optim.l2=[0,0.1]", "+search.model.dim=[8,16]"]
+    assert single_settings(["model=bprmf", *changes], []).model_dump()["search"] == {
+        "optim.lr": {"low": 0.001, "high": 0.1, "log": True},
+        "optim.l2": [0, 0.1],
+        "model.dim": [8, 16],
+    }
+
+
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
@@ -43,6 +52,8 @@ def test_the_command_line_beats_the_model_which_beats_the_global_default():
         ("graph.edges=some", "'likes', 'dislikes'"),
         ("split.test=0.95", "leave rows for training"),
         ("+optim.momentum=0.9", "no setting optim.momentum"),
+        ("search.optim.lr.low=slow", "search.optim.lr.low=slow: should be a valid number"),
+        ("search.model.omega.low=0", "search.model.omega.high is missing"),
         ("model.dim=8,16", "Add -m"),
         ("hydra.run.dir=here", "run_dir=FOLDER"),
         ("+sweep=margins", "Did you mean margin?"),
