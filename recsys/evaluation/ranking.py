@@ -9,6 +9,7 @@ from torch import Tensor
 
 from recsys.data.split import Edges, scramble
 from recsys.errors import InputError
+from recsys.graph.sparse import expand_ranges
 
 Scorer = Callable[[Tensor], Tensor]  # users → a new tensor of their scores, users × items
 NO_ITEM = -1  # fills the end of a short list
@@ -76,12 +77,11 @@ class Ranker:
         counts = np.searchsorted(self.hidden.users, users, side="right") - starts
         for first in range(0, len(users), self.batch_size):
             chunk = slice(first, first + self.batch_size)
-            rows = np.arange(len(users[chunk])).repeat(counts[chunk])
-            places = np.arange(len(rows)) + (starts[chunk] - counts[chunk].cumsum() + counts[chunk])[rows]
-            cells = [torch.from_numpy(side).to(self.device) for side in (rows, self.hidden.items[places])]
+            rows, places = expand_ranges(torch.from_numpy(starts[chunk]), torch.from_numpy(counts[chunk]))
+            cells = rows.to(self.device), torch.from_numpy(self.hidden.items[places.numpy()]).to(self.device)
             with torch.no_grad():
                 scores = scorer(torch.tensor(users[chunk], dtype=torch.int64, device=self.device))
-                scores[tuple(cells)] = -math.inf
+                scores[cells] = -math.inf
             yield users[chunk], scores
 
     def lists(self, scorer: Scorer, users: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

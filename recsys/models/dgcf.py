@@ -1,7 +1,7 @@
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from recsys.errors import InputError
+from recsys.graph.dense import unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import inverse_root, take
 from recsys.losses.batch import Batch
@@ -44,7 +44,7 @@ class DGCF(EmbeddingModel):
         total = x = self._slices(self.table.weight).flatten(0, 1)
         logits: Tensor | None = None  # all equal, until the first update
         for layer in range(self.layers):
-            keys = F.normalize(x).tanh()
+            keys = unit_rows(x).tanh()
             for iteration in range(self.iterations):
                 if logits is None:
                     y = self.edges @ x
@@ -53,7 +53,7 @@ class DGCF(EmbeddingModel):
                     scale = inverse_root(self.edges.row_sums(weights))[:, None]
                     y = scale * self.edges.weighted(weights, scale * x)
                 if (layer, iteration) != (self.layers - 1, self.iterations - 1):
-                    agreement = self.edges.dots(F.normalize(y), keys)
+                    agreement = self.edges.dots(unit_rows(y), keys)
                     logits = agreement if logits is None else logits + agreement
             total, x = total + y, y
         by_node = total.unflatten(0, (self.factors, -1)).transpose(0, 1)

@@ -123,7 +123,8 @@ class Training:
             module.model.prepare()
         evaluator = Evaluator(self.split, "valid", settings, self.device)
         if isinstance(module, SolverModule):
-            sample = Evaluator(self.split, "valid", settings, self.device, module.model.search_users)
+            users = module.model.search_users
+            sample = Evaluator(self.split, "valid", settings, self.device, users) if users else evaluator
             module.validate = lambda scorer: sample(scorer).metrics[settings.eval.select]
         supervisor = Supervisor(
             module, settings, progress, evaluator, observer, checkpoint, saved.get("optimizers", [])
