@@ -65,6 +65,7 @@ sampler:
 optim:
   name: adam
   lr: 0.01
+  schedule: constant # or linear: the rate falls each epoch, to reach 0 after trainer.max_epochs
   batch_size: 4096
   l2: 0.001
 

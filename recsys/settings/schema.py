@@ -143,6 +143,7 @@ class SamplerSettings(Component):
 class OptimSettings(Section):
     name: Literal["adam", "adamw", "adagrad", "sgd"]
     lr: Positive
+    schedule: Literal["constant", "linear"] = "constant"  # the settings of runs from 0.1.0 lack it
     batch_size: Count | Literal["all"]
     l2: Weight
 

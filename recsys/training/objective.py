@@ -18,6 +18,7 @@ from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
 from recsys.settings.schema import Settings
 
 DRAWS_AT_ONCE = 1 << 17
+CELLS_PER_DOT = 6  # what its indices and its score weigh, in cells of a gathered vector
 
 
 class Draw(NamedTuple):
@@ -50,7 +51,9 @@ class Objective(nn.Module):
         if self.by_user:
             self.steps = min(self.steps, len(graph.users.unique_consecutive()))
         shared = self.loss.shared_negatives
-        cells = (2 + self.sampler.negatives) * model.table.embedding_dim + (0 if shared == "all" else shared)
+        dim = model.table.embedding_dim
+        per_negative = CELLS_PER_DOT if self.own_score is None else dim  # dot products gather no vectors
+        cells = 2 * dim + self.sampler.negatives * per_negative + (0 if shared == "all" else shared)
         require_memory(24 * self.batch_size * cells, "One batch", "Lower optim.batch_size or sampler.negatives.")
 
     def _refuse_meaningless(self, settings: Settings) -> None:

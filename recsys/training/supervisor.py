@@ -45,6 +45,10 @@ class Supervisor(Callback):
         self.started = time.perf_counter()
         # All chance in an epoch follows from the seed and its number, so a checkpoint needs no generator's state.
         torch.manual_seed(seed_for(self.settings.seed, 1, self.progress.epoch))
+        if self.settings.optim.schedule == "linear":  # over max_epochs in a refit too, so that it has the same rates
+            rate = self.settings.optim.lr * (1 - self.progress.epoch / self.settings.trainer.max_epochs)
+            for group in (group for optimizer in trainer.optimizers for group in optimizer.param_groups):
+                group["lr"] = rate
         self.module.train()
         self.module.start_epoch(self.progress.epoch)
 

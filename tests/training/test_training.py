@@ -73,6 +73,14 @@ def test_refit_trains_the_chosen_epochs_on_train_plus_validation(data):
     assert recsys.load("run").recommend().equals(refitted.recommend())
 
 
+@pytest.mark.parametrize(("schedule", "rates"), [("constant", [0.2] * 4), ("linear", [0.2, 0.15, 0.1, 0.05])])
+def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, schedule, rates):
+    changes = {"optim.lr": 0.2, "optim.schedule": schedule, "trainer.max_epochs": 4, "refit": True}
+    training, seen = Training(settings_for({**SMALL, **changes}, model="lightgcn"), data.split), []
+    outcome = training.run(lambda _: seen.append(training.module.trainer.optimizers[0].param_groups[0]["lr"]))
+    assert seen == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
+
+
 def test_sigrec_leans_on_its_sign_loss_only_where_dislikes_swamp_the_likes(data):
     train = data.split.train
     popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
@@ -121,7 +129,7 @@ def test_what_has_no_meaning_is_refused(data, model, changes, message):
 def test_settings_that_cannot_fit_are_refused_with_the_estimate(data, monkeypatch):
     monkeypatch.setattr("recsys.memory.available_bytes", lambda: 10**9)
     with pytest.raises(InputError, match=r"needs about [\d.]+ GB.*optim\.batch_size"):
-        recsys.fit("bprmf", data, {"sampler.negatives": 4096})
+        recsys.fit("neumf", data, {"sampler.negatives": 4096})
 
 
 class Cut(Exception):
@@ -137,7 +145,7 @@ class Cut(Exception):
         ),
         *({"model": "lightgcn", "sampler": name} for name in ("srns", "aobpr")),
         {"model": "bprmf", "sampler": "irgan", "sampler.role": "generator", "sampler.warmup_epochs": 2},
-        {"model": "sigrec", "refit": True},
+        {"model": "sigrec", "refit": True, "optim.schedule": "linear"},
     ],
     ids=str,
 )
