@@ -23,7 +23,9 @@ def run(options: Namespace) -> int:
     with terminal.progress_bar(settings, "trial") as observer:
         winner = study.run(show_trial, observer)
     if not tried:
-        terminal.say("This study has spent its budget. A higher tune.trials or tune.minutes continues it.")
+        terminal.say(
+            "This study is over. A higher tune.trials or tune.minutes continues it, if settings are left to try."
+        )
     terminal.say(
         f"\nBest of {winner.trials} trials in {winner.minutes:g} minutes: valid {select} {winner.validation:.4f}",
         "bold",

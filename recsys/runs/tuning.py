@@ -23,9 +23,11 @@ from recsys.settings.schema import Range, Settings
 from recsys.training.build import with_choices
 from recsys.training.loop import Training
 from recsys.training.progress import Progress
+from recsys.training.supervisor import Observer
 
 DEFAULT_TRIALS = 20
 STARTUP_TRIALS = 5
+MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
 JOURNAL = "study.log"
 
@@ -48,7 +50,7 @@ class Study:
         # Building the model refuses at once what is wrong for every trial, and says what its `auto` settings come to.
         self.defaults = with_choices(settings, Training(settings, split).module.model.chosen).flat()
 
-    def run(self, on_trial: Callable[[FrozenTrial], None], observer: Callable[[Progress], None]) -> Tuned:
+    def run(self, on_trial: Callable[[FrozenTrial], None], observer: Observer) -> Tuned:
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / JOURNAL).touch()
         parent = Tracker(self.settings)
@@ -58,11 +60,8 @@ class Study:
             tags = {RUN_DIR_TAG: str(self.path.resolve()), "recsys.kind": "study"}
             parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
             try:
-                while (seconds := self._seconds_left(study)) > 0:
-                    # Seeded by the trial's number, so that a study which was stopped goes on with new draws.
-                    seed = (self.settings.seed + len(study.trials)) % 2**32
-                    study.sampler = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
-                    on_trial(self._trial(study, parent, time.monotonic() + seconds, observer))
+                while (seconds := self._seconds_left(study)) > 0 and (trial := self._untried(study)):
+                    on_trial(self._trial(study, trial, parent, time.monotonic() + seconds, observer))
                 winner = self._winner(study)
                 write_text(self.winner_file, winner.to_yaml())
                 parent.log([(winner.trials, {f"best_valid/{winner.select}": winner.validation})])
@@ -102,12 +101,28 @@ class Study:
             return 0
         return budget.minutes * 60 - sum(spent) if budget.minutes else float("inf")
 
+    def _untried(self, study: optuna.Study) -> optuna.Trial | None:
+        """The next trial, or None once the space is used up. A repeat would give the very same score."""
+        tried = [_values(trial) for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
+        kinds = self.space.values()
+        size = math.prod(
+            len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
+        )
+        for attempt in range(MOST_DRAWS if len(tried) < size else 0):
+            # Seeded by the trial's number, so that a study which was stopped goes on with new draws.
+            seed = (self.settings.seed + len(study.get_trials(deepcopy=False))) % 2**32
+            guided = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
+            study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
+            if _values(trial := study.ask(self.space)) not in tried:
+                return trial
+            study.tell(trial, state=TrialState.FAIL)
+        return None
+
     def _trial(
-        self, study: optuna.Study, parent: Tracker, deadline: float, observer: Callable[[Progress], None]
+        self, study: optuna.Study, trial: optuna.Trial, parent: Tracker, deadline: float, observer: Observer
     ) -> FrozenTrial:
         started, select = time.monotonic(), self.settings.eval.select
-        trial, tracker, pruned = study.ask(self.space), Tracker(self.settings), False
-        values = {key: _rounded(value) for key, value in trial.params.items()}
+        values, tracker, pruned = _values(trial), Tracker(self.settings), False
         tags = {"mlflow.parentRunId": parent.run_id, "recsys.kind": "trial"}
         tracker.open(uuid.uuid4().hex, f"trial {trial.number}", self.settings.flat() | values, tags)
 
@@ -140,7 +155,8 @@ class Study:
 
     def _winner(self, study: optuna.Study) -> Tuned:
         if not study.get_trials(states=[TrialState.COMPLETE]):
-            raise InputError(f"Every trial failed. The last: {study.trials[-1].user_attrs.get('error')}")
+            errors = [trial.user_attrs["error"] for trial in study.trials if "error" in trial.user_attrs]
+            raise InputError(f"Every trial failed. The last: {errors[-1]}")
         settings, spent = self.settings, _spent(study)
         given = {key: value for key, value in settings.recipe().items() if settings.was_given(key) and key != "refit"}
         return Tuned(
@@ -153,7 +169,7 @@ class Study:
             validation=round(study.best_value, 5),
             trials=len(spent),
             minutes=round(sum(spent) / 60, 1),
-            settings=given | {key: _rounded(value) for key, value in study.best_params.items()},
+            settings=given | _values(study.best_trial),
         )
 
     def on_edge(self, winner: Tuned) -> list[str]:
@@ -172,9 +188,9 @@ def _spent(study: optuna.Study) -> list[float]:
     return [trial.user_attrs["seconds"] for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
 
 
-def _rounded(value: Any) -> Any:
-    """Three digits, before the trial and not after it, so that the file holds the very settings that were tried."""
-    return float(f"{value:.3g}") if isinstance(value, float) else value
+def _values(trial: optuna.Trial | FrozenTrial) -> dict[str, Any]:
+    """To three digits, before the trial and not after it, so that the file holds the very settings that were tried."""
+    return {key: float(f"{x:.3g}") if isinstance(x, float) else x for key, x in trial.params.items()}
 
 
 def _holds(kind: BaseDistribution, value: Any) -> bool:

@@ -133,6 +133,14 @@ def test_the_first_trial_is_the_defaults_even_where_they_are_auto(cli):
     assert "model.margin=0.9 model.sign_weight=0.1 " in output
 
 
+def test_tune_tries_each_point_of_a_small_space_once_and_then_stops(cli):
+    fixed = ["model=bprmf", *SMALL_ARGS, "trainer.max_epochs=1", "optim.lr=0.01", UNTRACKED]
+    output = cli("tune", *fixed, "search.optim.l2=[0,0.01]", "search.model.dim=[4,8,16]", "tune.minutes=60")
+    points = [line.split("  ")[1] for line in output.splitlines() if line.startswith("Trial")]
+    assert sorted(points) == sorted(f"optim.l2={l2} model.dim={dim}" for l2 in (0, 0.01) for dim in (4, 8, 16))
+    assert "Best of 6 trials" in output
+
+
 def test_tune_prunes_and_keeps_to_its_minutes(cli):
     output = cli(
         "tune", "model=bprmf", *SMALL_ARGS, "trainer.max_epochs=30", "eval.every=1", "tune.trials=10", UNTRACKED
