@@ -65,9 +65,11 @@ sampler:
 optim:
   name: adam
   lr: 0.01
-  schedule: constant # or linear: the rate falls each epoch, to reach 0 after trainer.max_epochs
   batch_size: 4096
   l2: 0.001
+  schedule: constant # or linear: the rate falls each epoch, to reach 0 after trainer.max_epochs
+  beta2: 0.999 # of adam and adamw, like eps
+  eps: 1.0e-8
 
 eval:
   k: [10, 15, 20]

@@ -4,14 +4,15 @@ hydra:
   sweeper:
     params:
       refit: true
-      seed: 0
+      seed: 0,1,2
 grids:
   - model: lightgcn
     dataset: gowalla
     sampler.positives: users
-    optim: {batch_size: 65536, lr: 0.02, l2: 0.0001}
-    eval: {every: 40, patience: 2, k: "[20]"}
-    trainer.max_epochs: 240
+    # An epoch has 11 steps, so with Adam's usual beta2 the first, large gradients would damp the whole run.
+    optim: {batch_size: 65536, lr: 0.02, l2: 0.0001, schedule: linear, beta2: 0.95, eps: 1.0e-10}
+    eval: {every: 40, k: "[20]"}
+    trainer.max_epochs: 440
   - model: siren
     dataset: ml_1m
     dataset.fold: 1

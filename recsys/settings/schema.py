@@ -143,9 +143,12 @@ class SamplerSettings(Component):
 class OptimSettings(Section):
     name: Literal["adam", "adamw", "adagrad", "sgd"]
     lr: Positive
-    schedule: Literal["constant", "linear"] = "constant"  # the settings of runs from 0.1.0 lack it
     batch_size: Count | Literal["all"]
     l2: Weight
+    # Runs from 0.1.0 store none of these, and were trained with these values.
+    schedule: Literal["constant", "linear"] = "constant"
+    beta2: Annotated[Weight, Field(lt=1)] = 0.999
+    eps: Positive = 1e-8
 
 
 class TrainerSettings(Section):

@@ -59,8 +59,10 @@ class TrainingModule(LightningModule):
 def build_optimizer(parameters: Iterable[nn.Parameter], settings: OptimSettings) -> torch.optim.Optimizer:
     if settings.name == "adagrad":
         return torch.optim.Adagrad(parameters, lr=settings.lr)
-    kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}[settings.name]
-    return kind(parameters, lr=settings.lr, fused=True)
+    if settings.name == "sgd":
+        return torch.optim.SGD(parameters, lr=settings.lr, fused=True)
+    kind = torch.optim.Adam if settings.name == "adam" else torch.optim.AdamW
+    return kind(parameters, lr=settings.lr, betas=(0.9, settings.beta2), eps=settings.eps, fused=True)
 
 
 class GradientModule(TrainingModule):

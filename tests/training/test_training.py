@@ -14,6 +14,7 @@ from recsys.errors import InputError
 from recsys.runs.folder import hash_weights
 from recsys.settings.places import options
 from recsys.training.loop import Training
+from recsys.training.modules import build_optimizer
 from tests.helpers import SMALL, settings_for
 from tests.models.planted import planted_knowledge
 
@@ -81,6 +82,16 @@ def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, sche
     assert seen == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
 
 
+def test_adams_second_moment_has_the_memory_and_the_floor_that_it_is_given():
+    weight = torch.nn.Parameter(torch.zeros(1))
+    optimizer = build_optimizer([weight], settings_for({"optim.lr": 1, "optim.beta2": 0, "optim.eps": 1}).optim)
+    for gradient in (3.0, 1.0):
+        weight.grad = torch.tensor([gradient])
+        optimizer.step()
+    momentum = (0.9 * 3 + 1) / 1.9
+    assert weight.item() == pytest.approx(-3 / (3 + 1) - momentum / (1 + 1))
+
+
 def test_sigrec_leans_on_its_sign_loss_only_where_dislikes_swamp_the_likes(data):
     train = data.split.train
     popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
@@ -115,6 +126,7 @@ def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(d
     [
         ("ease", {"sampler": "dns"}, "no sampler, loss or optimiser"),
         ("lightgcn", {"loss": "whole_data", "sampler": "dns"}, "draws no negatives"),
+        ("bprmf", {"optim.name": "sgd", "optim.beta2": 0.9}, "does not use optim.beta2"),
         ("dgcf", {"model.factors": 5}, "multiple of"),
         ("lightgcn", {"optim.lr": 1e30, "optim.name": "sgd"}, "optim.lr"),
         ("lightgcn", {"dataset.threshold": 3}, "load_data"),
