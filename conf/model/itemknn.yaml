@@ -2,8 +2,8 @@
 model:
   name: itemknn
   _target_: recsys.models.itemknn.ItemKNN
-  neighbours: 100
-  shrink: 10.0
+  neighbours: 500
+  shrink: 100.0
   dislike_weight: 0.0 # what a dislike counts for, where a like counts 1
 trainer:
   max_epochs: 1

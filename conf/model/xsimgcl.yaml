@@ -6,11 +6,10 @@ model:
   layers: 3
   noise: 0.1 # ε
   contrast_layer: 1
-  contrast_weight: 0.05
+  contrast_weight: 0.003 # more can gain a few percent, and ruins it where popularity is most of the signal
   temperature: 0.2
-optim:
-  lr: 0.003
 search:
+  optim.lr: {low: 0.001, high: 0.02, log: true}
   optim.l2: {low: 0.00003, high: 0.01, log: true}
   model.noise: [0.05, 0.1, 0.2]
   model.contrast_weight: {low: 0.0005, high: 0.5, log: true}

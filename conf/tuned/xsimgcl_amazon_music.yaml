@@ -9,6 +9,7 @@ validation: 0.15478
 trials: 13
 minutes: 3.0
 settings:
+  optim.lr: 0.003
   model.noise: 0.1
   model.contrast_weight: 0.1
   optim.batch_size: 2048

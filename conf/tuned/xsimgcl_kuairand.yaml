@@ -9,6 +9,7 @@ validation: 0.0559
 trials: 3
 minutes: 3.0
 settings:
+  optim.lr: 0.003
   eval.patience: 3
   optim.l2: 0.000378
   model.noise: 0.1

@@ -9,6 +9,7 @@ validation: 0.04092
 trials: 38
 minutes: 3.0
 settings:
+  optim.lr: 0.003
   eval.every: 1
   optim.l2: 0.000102
   model.noise: 0.1
