@@ -166,7 +166,7 @@ class Study:
             dataset=self.split.name,
             split=self.split.split_hash,
             select=settings.eval.select,
-            validation=round(study.best_value, 5),
+            validation=study.best_value,
             trials=len(spent),
             minutes=round(sum(spent) / 60, 1),
             settings=given | _values(study.best_trial),
