@@ -36,8 +36,8 @@ results: setup
 	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/signed
 	$(BIN)/recsys +sweep=published dataset=epinions run_dir=outputs/results/epinions \
 		model=popularity,itemknn,ease,wmf,lightgcn,siren,sigrec,signed_filter
-	$(BIN)/recsys +sweep=ablation dataset=kuairec model=sigrec_no_negative_encoder,sigrec_no_sign_loss \
-		'eval.k=[20]' run_dir=outputs/results/ablation
+	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/ablation \
+		model=sigrec_no_negative_encoder,sigrec_no_sign_loss
 	$(BIN)/recsys +sweep=unseen run_dir=outputs/results/unseen
 	$(BIN)/recsys +sweep=elsewhere run_dir=outputs/results/elsewhere
 	$(BIN)/python -m benchmarks.results_page outputs/results

@@ -1,8 +1,8 @@
-# The models of SIGformer's table that are shipped, the simple baselines and ours. docs/results.md has the datasets.
+# Every model that needs no knowledge graph. docs/results.md has the datasets.
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      model: popularity,itemknn,ease,wmf,lightgcn,xsimgcl,siren,sigrec,sigformer,signed_filter
+      model: popularity,itemknn,ease,wmf,eals,bprmf,neumf,ngcf,dgcf,pinsage,lightgcn,sgl,xsimgcl,siren,sigrec,sigformer,signed_filter
       eval.k: "[20]"
       seed: 0,1,2

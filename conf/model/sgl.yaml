@@ -5,9 +5,11 @@ model:
   dim: 64
   layers: 3
   augmentation: edge_drop # or node_drop, random_walk
-  drop_rate: 0.3
-  contrast_weight: 0.02
-  temperature: 0.3
+  drop_rate: 0.1
+  contrast_weight: 0.0045
+  temperature: 0.179
+optim:
+  l2: 0.000338
 search:
   optim.l2: {low: 0.00003, high: 0.01, log: true}
   model.drop_rate: [0.1, 0.3, 0.5]
