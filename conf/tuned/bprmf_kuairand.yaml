@@ -5,11 +5,9 @@ sampler: uniform
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.04871
-trials: 34
-minutes: 3.0
+validation: 0.050184801349946954
+trials: 2
+minutes: 2.0
 settings:
-  optim.batch_size: 16384
-  eval.patience: 5
-  optim.lr: 0.0244
-  optim.l2: 0.0636
+  optim.lr: 0.01
+  optim.l2: 0.03
