@@ -17,5 +17,5 @@ grids:
     dataset: ml_1m
     dataset.fold: 1
     optim: {batch_size: 16384, lr: 0.02}
-    eval: {select: ndcg@10, patience: 3}
+    eval: {select: ndcg@10}
     trainer.max_epochs: 24
