@@ -78,6 +78,8 @@ eval:
   patience: 10
   mask_valid: true
   mask_dislikes: true
+  users: all # who is scored: everybody with a held-out like; or warm, those among them with a training edge
+  cold_users: popular # a user of whom the model knows nothing gets the most liked items; model: whatever it scores
   batch_size: null # users scored at once; null: as many as suit the catalogue
 
 tracking:

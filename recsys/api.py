@@ -20,9 +20,10 @@ from recsys.models.base import Recommender
 from recsys.models.editkg import EditKG
 from recsys.runs.folder import RunFolder
 from recsys.runs.tuned import apply_tuned
+from recsys.settings.dataset import DatasetSettings
 from recsys.settings.library import compose
 from recsys.settings.places import GROUPS, options
-from recsys.settings.schema import DatasetSettings, Settings
+from recsys.settings.schema import Settings
 from recsys.training.build import build_model, repeatable, with_choices
 from recsys.training.outcome import Outcome
 

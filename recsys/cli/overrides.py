@@ -25,7 +25,8 @@ Axes = dict[str, list[str]]  # each key, with its values as the command line wou
 
 # Their values are text, in which Hydra's grammar would trip over `~`, `=`, `,` or a letter outside ASCII.
 _TEXT_KEYS = re.compile(
-    r"\w+_dir|tracking\.\w+|dataset\.(path|url|name|knowledge|separator|decimal|time_format|columns\.\w+)"
+    r"\w+_dir|tracking\.\w+"
+    r"|dataset\.(path|url|name|knowledge|items|users|sheet|separator|decimal|time_format|(columns|parts)\.\w+)"
 )
 _OUTSIDE_HYDRA = re.compile(r"tuned=|\+*search\.")
 _parser = cache(OverridesParser.create)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from recsys.errors import InputError
-from recsys.settings.schema import Columns
+from recsys.settings.dataset import Columns
 
 _USERS = "user u reviewer customer member visitor person"
 _ITEMS = "item i movie product business book video feed answer song track artist anime game article news film recipe"

@@ -10,7 +10,7 @@ import polars as pl
 
 from recsys.data.columns import Roles, is_header, is_number, roles_by_name, roles_by_position
 from recsys.errors import InputError
-from recsys.settings.schema import DatasetSettings
+from recsys.settings.dataset import DatasetSettings
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # the earlier wins a tie
 SEPARATOR_NAMES = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons"}

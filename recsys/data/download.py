@@ -21,7 +21,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 from recsys.data.readers import read_file
 from recsys.errors import InputError
 from recsys.files import atomic
-from recsys.settings.schema import DatasetSettings, Subset
+from recsys.settings.dataset import DatasetSettings, Subset
 
 TIMEOUT_SECONDS = 8
 _FAILURES = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, http.client.HTTPException)

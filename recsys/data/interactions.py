@@ -12,7 +12,7 @@ from recsys.data.split import PARTS, Edges, pair_keys
 from recsys.data.times import parse_times
 from recsys.data.values import parse_values
 from recsys.errors import InputError
-from recsys.settings.schema import DatasetSettings
+from recsys.settings.dataset import DatasetSettings
 
 _SPOILT_BY_SPREADSHEET = r"^(\d[.,]\d{1,14}E\+\d\d|#N/A|#NAME\?|#(REF|VALUE|NUM|DIV/0)!)$"
 

@@ -13,7 +13,7 @@ import polars as pl
 from recsys.data.columns import NoSuchColumn
 from recsys.data.readers import read_file
 from recsys.errors import InputError
-from recsys.settings.schema import Columns, DatasetSettings
+from recsys.settings.dataset import Columns, DatasetSettings
 
 
 def knowledge_files(settings: DatasetSettings, beside: Path | None) -> list[Path]:

@@ -22,7 +22,8 @@ from recsys.data.synthetic import generate
 from recsys.data.values import choose_threshold
 from recsys.errors import InputError
 from recsys.files import atomic, hash_file, hash_json, hash_sources, write_text
-from recsys.settings.schema import DatasetSettings, Settings
+from recsys.settings.dataset import DatasetSettings
+from recsys.settings.schema import Settings
 
 FOLDS = 5
 _READERS = {"zhihu": read_zhihu, "wechat_challenge": read_wechat_challenge}

@@ -8,7 +8,7 @@ import polars as pl
 from recsys.data.readers import Rows, explained_failures, parse_text, read_file, read_text
 from recsys.data.values import parse_values
 from recsys.errors import InputError
-from recsys.settings.schema import Columns, DatasetSettings
+from recsys.settings.dataset import Columns, DatasetSettings
 
 FEED_INFO = "feed_info.csv"
 WECHAT_ACTIONS = ("like", "favorite", "forward", "follow")

@@ -17,7 +17,7 @@ from recsys.data.columns import roles_by_name
 from recsys.data.delimited import SAMPLE_LINES, describe_roles, find_layout, read_cells, sample_lines
 from recsys.errors import InputError
 from recsys.memory import require_memory
-from recsys.settings.schema import DatasetSettings
+from recsys.settings.dataset import DatasetSettings
 
 MEMORY_PER_TEXT_BYTE = 4
 USUAL_COMPRESSION = 4

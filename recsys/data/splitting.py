@@ -4,7 +4,7 @@ import numpy as np
 
 from recsys.data.interactions import Interactions
 from recsys.data.split import pair_keys, scramble
-from recsys.settings.schema import SplitSettings
+from recsys.settings.dataset import SplitSettings
 
 TRAIN, VALID, TEST = range(3)
 

@@ -11,7 +11,7 @@ from recsys.data.interactions import Interactions
 from recsys.data.split import pair_keys
 from recsys.errors import InputError
 from recsys.memory import require_memory
-from recsys.settings.schema import Generator
+from recsys.settings.dataset import Generator
 
 MAX_DENSITY = 0.2
 BYTES_PER_EDGE = 120

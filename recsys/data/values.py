@@ -5,7 +5,7 @@ import polars as pl
 
 from recsys.data.readers import Rows
 from recsys.errors import InputError
-from recsys.settings.schema import DatasetSettings
+from recsys.settings.dataset import DatasetSettings
 
 TRUTH_WORDS = {"true": 1.0, "false": 0.0}
 

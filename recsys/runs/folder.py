@@ -17,6 +17,7 @@ from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.files import PARTIAL, atomic, hash_bytes, is_occupied, read_json, write_json, write_text
 from recsys.runs.environment import describe
+from recsys.runs.migrations import FORMAT, migrate_settings
 from recsys.settings.schema import Settings, check
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
     from recsys.training.outcome import Outcome
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 OUTPUTS = Path("outputs")
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
@@ -118,7 +118,7 @@ class RunFolder:
 
     def settings(self) -> Settings:
         with self._reading("config.yaml") as file:
-            return check(yaml.load(file.read_bytes(), yaml.CSafeLoader))
+            return check(migrate_settings(yaml.load(file.read_bytes(), yaml.CSafeLoader), self.manifest()["format"]))
 
     def settings_to_continue(self) -> Settings:
         """With the run's own number of threads, which decides the order in which sums are added."""

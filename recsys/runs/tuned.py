@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.settings.kinds import Section
 from recsys.settings.places import CONF, options
-from recsys.settings.schema import Section, Settings
+from recsys.settings.schema import Settings
 
 PAPERS = "papers.yaml"
 

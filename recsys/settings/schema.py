@@ -1,27 +1,26 @@
 """The type and range of every setting. Their default values are in conf/, and only there."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     ValidationError,
     field_validator,
-    model_validator,
 )
 
 from recsys.errors import InputError
 from recsys.files import hash_json
+from recsys.secrets import concealed
+from recsys.settings.dataset import DatasetSettings, SplitSettings
 from recsys.settings.kinds import (
-    Column,
     Count,
     Natural,
     Number,
     Positive,
+    Section,
     Seed,
-    Share,
     Switch,
     Text,
     Weight,
@@ -32,88 +31,6 @@ from recsys.settings.messages import explain, reasons, unknown_key
 MAX_CUTOFF = 1000
 MASKS = {"mask_valid", "mask_dislikes"}
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
-
-
-class Columns(Section):
-    user: Column
-    item: Column
-    value: Column
-    time: Column
-
-
-class Subset(Section):
-    rows: Count
-    users: Count
-    likes: Count
-
-
-class Generator(Section):
-    users: Count
-    items: Count
-    edges: Count
-    dislike_share: Share
-    topics: Count
-    ratings: Switch
-    scale: Positive
-    seed: Seed
-
-
-class DatasetSettings(Section):
-    name: Text | None
-    path: Text | None
-    threshold: Number | None
-    format: Literal["auto", "table", "adjacency", "zhihu", "wechat_challenge"]
-    columns: Columns
-    header: Switch | None
-    separator: Annotated[str, Field(min_length=1)] | None
-    decimal: Literal[".", ","] | None
-    encoding: str
-    time_format: str | None
-    labels: dict[Text, Number] | None
-    core: Natural | None
-    path_core: Natural
-    keep_overlap: Switch
-    fold: Annotated[Count, Field(le=5)] | None
-    layouts: list[dict[Literal["all", "train", "valid", "test"], str | list[str]]]
-    download: Switch
-    url: str | None
-    checksum: str | list[str] | None
-    rows: Count | None
-    terms: str | None
-    note: str | None
-    stand_in: str
-    subset: Text | None
-    subsets: dict[str, Subset] | None
-    watch_ratio: tuple[Weight, Weight] | None
-    generate: Generator | None
-    knowledge: Text | None
-
-    @model_validator(mode="after")
-    def _subset_exists(self) -> Self:
-        if self.subsets and self.subset_counts is None:
-            raise ValueError(f"dataset.subset must be one of {', '.join(self.subsets).replace('first_', '')}")
-        return self
-
-    @property
-    def subset_counts(self) -> Subset | None:
-        return (self.subsets or {}).get(f"first_{self.subset}")  # a key of Hydra's cannot start with a digit
-
-
-class SplitSettings(Section):
-    name: Literal["auto", "given", "random", "time", "leave_last_out"]
-    valid: Annotated[Share, Field(gt=0)]
-    test: Annotated[Share, Field(gt=0)]
-    seed: Seed
-
-    @model_validator(mode="after")
-    def _leaves_training_rows(self) -> Self:
-        if self.valid + self.test >= 1:
-            raise ValueError("split.valid + split.test must be below 1, to leave rows for training")
-        return self
 
 
 class GraphSettings(Section):
@@ -145,10 +62,9 @@ class OptimSettings(Section):
     lr: Positive
     batch_size: Count | Literal["all"]
     l2: Weight
-    # Runs from 0.1.0 store none of these, and were trained with these values.
-    schedule: Literal["constant", "linear"] = "constant"
-    beta2: Annotated[Weight, Field(lt=1)] = 0.999
-    eps: Positive = 1e-8
+    schedule: Literal["constant", "linear"]
+    beta2: Annotated[Weight, Field(lt=1)]
+    eps: Positive
 
 
 class TrainerSettings(Section):
@@ -173,6 +89,8 @@ class EvalSettings(Section):
     patience: Count
     mask_valid: Switch
     mask_dislikes: Switch
+    users: Literal["all", "warm"]
+    cold_users: Literal["popular", "model"]
     batch_size: Count | None
 
     @field_validator("k", mode="before")
@@ -288,6 +206,7 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def check(content: Mapping[str, Any]) -> Settings:
     """Settings from plain values, or an InputError that names the first wrong one."""
+    content = concealed(content)
     try:
         settings = Settings.model_validate(content)
     except ValidationError as error:
