@@ -14,17 +14,19 @@ import torch
 from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.evaluation.evaluator import hidden_edges
+from recsys.evaluation.evaluator import hidden_edges, scored_edges
 from recsys.evaluation.ranking import NO_ITEM, Ranker, Scorer
+from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
 from recsys.models.base import Recommender
 from recsys.models.editkg import EditKG
 from recsys.runs.folder import RunFolder
+from recsys.runs.identity import imported_modules
 from recsys.runs.tuned import apply_tuned
 from recsys.settings.dataset import DatasetSettings
 from recsys.settings.library import compose
 from recsys.settings.places import GROUPS, options
 from recsys.settings.schema import Settings
-from recsys.training.build import build_model, repeatable, with_choices
+from recsys.training.build import build_model, repeatable, with_choices, with_cold_start
 from recsys.training.outcome import Outcome
 
 ROWS_PER_CHUNK = 1 << 19
@@ -98,6 +100,7 @@ def fit(
     if composed.trainer.ranks > 1:
         raise InputError("Several devices need the command line: recsys trainer.devices=2.")
     composed, tuned = apply_tuned(composed, data.split)
+    imported_modules(composed)  # now, so that `save` records the code that ran
     return Trained(composed, data.split, Training(composed, data.split).run(), tuned)
 
 
@@ -126,9 +129,11 @@ class Trained:
     def __repr__(self) -> str:
         select = self.settings.eval.select
         how = ", with tuned settings" if self.tuned else ""
-        return (
-            f"<{self.settings.model.name} on {self.split.name}{how}: test {select} {self.metrics['test'][select]:.4f}>"
-        )
+        result = f"test {select} {self.metrics['test'][select]:.4f}"
+        if has_many_cold_users(counts := self.metrics["counts"]):
+            cold = describe_cold_users(counts, self.settings.eval.cold_users == "popular")
+            result += f". {cold} On the others: {self.metrics['test_warm'][select]:.4f}"
+        return f"<{self.settings.model.name} on {self.split.name}{how}: {result}>"
 
     @property
     def model(self) -> Recommender:
@@ -144,7 +149,9 @@ class Trained:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return self.model.scorer()
+        """From users' numbers to their scores for all items, as they were ranked on the test part."""
+        trained_on = self.split.refitted() if self.settings.refit else self.split
+        return with_cold_start(self.model.scorer(), self.model, trained_on, self.settings)
 
     def save(self, path: str | PathLike) -> None:
         RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned)
@@ -177,7 +184,8 @@ class Trained:
         if users is not None:
             numbers = self._user_numbers([str(users)] if isinstance(users, str | int) else list(map(str, users)))
         elif split:
-            numbers = np.unique(data.parts[split].users[data.parts[split].values >= data.threshold])
+            held_out = scored_edges(data, split, self.settings)
+            numbers = np.unique(held_out.users[held_out.values >= data.threshold])
         else:
             numbers = np.arange(data.n_users)
         # A multiple of the ranker's batch, so that users are scored in the same company as in the evaluation.

@@ -33,8 +33,9 @@ class ModelContract:
 
     @staticmethod
     def scores(trained: Trained) -> torch.Tensor:
+        users = torch.arange(trained.split.n_users, device=trained.model.graph.users.device)
         with torch.no_grad():
-            return trained.scorer(torch.arange(trained.split.n_users, device=trained.model.graph.users.device)).cpu()
+            return trained.model.scorer()(users).cpu()
 
     def test_beats_popularity(self) -> None:
         metrics = fit(self.model, self.data(), self.settings, config_dir=self.config_dir).metrics

@@ -1,5 +1,7 @@
+import importlib
 import os
 import shutil
+import sys
 from pathlib import Path
 
 # Before torch is imported: the tests run two at a time, and start processes of their own.
@@ -27,6 +29,23 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def forget_imports(tmp_path, monkeypatch):
+    """A function after which the test's own modules are imported anew, as they would be by another process."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def forget():
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+                del sys.modules[name]
+        sys.path[:] = [folder for folder in sys.path if not folder.startswith(str(tmp_path))]
+        importlib.invalidate_caches()
+
+    yield forget
+    forget()
 
 
 @pytest.fixture

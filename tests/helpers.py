@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from recsys.data.prepare import prepare
 from recsys.data.split import Edges, Split
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
+from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
 from recsys.settings.library import compose
 from recsys.settings.places import GROUPS
@@ -58,6 +60,12 @@ def write_rows(path, rows, header="user,item,rating,timestamp", separator=","):
     lines = [header.replace(",", separator)] * bool(header) + [separator.join(map(str, row)) for row in rows]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
     return path
+
+
+def write_files(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(textwrap.dedent(text), encoding="utf-8")
 
 
 def edges(*rows):
@@ -149,6 +157,15 @@ def result_of(path):
     folder = RunFolder(Path(path))
     metrics = folder.metrics()
     return folder.manifest()["hashes"]["weights"], [metrics[key] for key in ("valid", "test", "best_epoch", "epochs")]
+
+
+def report_tables(*paths, **options):
+    sections = build([Path(path) for path in paths], False, analyses=False, **options)
+    return {table.name: table for section in sections for table in section.tables}
+
+
+def column(table, name):
+    return {row[0].text: row[table.header.index(name)] for row in table.rows}
 
 
 def mlflow_runs(store, kind=None):

@@ -6,3 +6,6 @@ defaults:
 model:
   name: editkg_control
   use_knowledge: false
+tuned: editkg
+search:
+  model.link_threshold: null

@@ -5,6 +5,7 @@ model:
   name: neumf
   _target_: recsys.models.neumf.NeuMF
   dim: 64 # of each tower's embeddings
+  product_dim: null # another width for the product tower's
   hidden: [32, 16, 8]
   dropout: 0.0
 sampler:

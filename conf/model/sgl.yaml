@@ -8,6 +8,7 @@ model:
   drop_rate: 0.1
   contrast_weight: 0.0045
   temperature: 0.179
+  init: normal # or xavier, as in the authors' code
 optim:
   l2: 0.000338
 search:

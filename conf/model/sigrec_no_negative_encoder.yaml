@@ -6,3 +6,5 @@ model:
   name: sigrec_no_negative_encoder
   negative_encoder: false
 tuned: sigrec
+search:
+  model.mlp_l2: null

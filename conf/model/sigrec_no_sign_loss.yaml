@@ -6,3 +6,6 @@ model:
   name: sigrec_no_sign_loss
   sign_loss: false
 tuned: sigrec
+search:
+  model.margin: null
+  model.sign_weight: null

@@ -8,6 +8,7 @@ model:
   contrast_layer: 1
   contrast_weight: 0.003 # more can gain a few percent, and ruins it where popularity is most of the signal
   temperature: 0.2
+  l2_on: table # or output: the unsquared norms of the final embeddings, as in the authors' code
 search:
   optim.lr: {low: 0.001, high: 0.02, log: true}
   optim.l2: {low: 0.00003, high: 0.01, log: true}

@@ -57,7 +57,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("--tracking-uri", help="the MLflow store in which to look up ids and experiments")
     if command == "train":
         add("--multirun", "-m", action="store_true", help="run every combination of comma-separated values")
-        add("--cfg", "-c", choices=["job"], help="print all the settings and stop")
+        add("--cfg", "-c", choices=["job"], help="print the settings that would run, and stop")
         add("--version", action="version", version=f"recsys {__version__}")
     if command == "data":
         add("--export", type=Path, metavar="FOLDER", help="write train, valid and test there")
@@ -71,12 +71,16 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("--out", type=Path, metavar="FILE", help="a .csv, .parquet or .jsonl file")
         add("--embeddings", type=Path, metavar="FILE", help="write the users' and items' embeddings there")
         add("--edits", type=Path, metavar="FILE", help="EditKG: write each item's added and deleted attributes there")
+    if command in ("recommend", "report"):
+        add(
+            "--overwrite", action="store_true", help="also replace files that recsys did not write, or that were edited"
+        )
     if command == "report":
         add("runs", nargs="*", metavar="RUN", help="run folders, sweep folders or MLflow run ids (default: outputs/)")
         add("--experiment", metavar="NAME", help="every run of this MLflow experiment")
         add("--out", type=Path, metavar="FOLDER", help="for the tables, the plots and the page")
         add("--test", choices=["users", "seeds"], default="users", help="paired over users, or the paper's over seeds")
-        add("--model", metavar="NAME", help="the model that is set against the others (default: chosen on validation)")
+        add("--model", metavar="NAME", help="the featured row (default: the best on validation)")
         add(
             "--analyses", action=argparse.BooleanOptionalAction, help="ranks and groups (default: where they are quick)"
         )

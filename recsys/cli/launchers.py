@@ -43,9 +43,10 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
                 terminal.say(f"Skipping {planned.label}: finished already, with the same settings, data and code.")
                 continue
             if status:
-                terminal.say(f"Resuming {planned.label}, which {'failed' if status == 'failed' else 'was cut off'}.")
+                fate = "failed" if status == "failed" else "was cut off"
+                terminal.say(f"Resuming {planned.label}, which {fate}, {terminal.resume_point(planned.folder)}.")
             waiting.append(planned)
-        for text in dict.fromkeys(notice(planned.tuned) for planned in waiting if planned.tuned):
+        for text in filter(None, dict.fromkeys(notice(planned.settings, planned.tuned) for planned in waiting)):
             terminal.say(text)
         if not is_serial:
             return _through_plugin(waiting, parent.run_id, config) if waiting else {}

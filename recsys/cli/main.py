@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
@@ -11,6 +12,7 @@ from types import FrameType
 from recsys.cli.arguments import parse
 from recsys.cli.process import prepare_process
 from recsys.errors import InputError, Interrupted
+from recsys.secrets import concealed, masked
 
 CLEAN_UP_SECONDS = 3  # for so long after a signal, another is ignored, so that the run's status gets written
 
@@ -29,7 +31,7 @@ def _raise_on_signals() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    command, options = parse(arguments)
+    command, options = parse(concealed(list(arguments)))
     try:
         return import_module(f"recsys.cli.{command}").run(options)
     except BrokenPipeError:  # as under `| head`
@@ -46,11 +48,12 @@ def run(arguments: Sequence[str]) -> int:
         ):
             raise
         message = "Out of memory. Lower optim.batch_size, eval.batch_size or model.dim."
-    print(f"Error: {message}", file=sys.stderr)
+    print(f"Error: {masked(message)}", file=sys.stderr)
     return 1
 
 
 def main() -> None:
     prepare_process()
     _raise_on_signals()
+    sys.excepthook = lambda _kind, error, _frames: sys.stderr.write(masked("".join(traceback.format_exception(error))))
     sys.exit(run(sys.argv[1:]))

@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from recsys.errors import InputError
+from recsys.secrets import concealed
 from recsys.settings.library import find_option
 from recsys.settings.messages import unknown_key
 from recsys.settings.places import CONF, GROUPS
@@ -60,7 +61,7 @@ def _sweep_file(name: str, config_dirs: Sequence[str]) -> list[dict[str, str]]:
 
     Each entry of its `grids`, if it has any, is added to the rest in turn: not every study is one product.
     """
-    content = cast(dict, OmegaConf.to_container(OmegaConf.load(find_option("sweep", name, config_dirs))))
+    content = cast(dict, concealed(OmegaConf.to_container(OmegaConf.load(find_option("sweep", name, config_dirs)))))
     choices = [entry for entry in content.pop("defaults", []) if isinstance(entry, dict)]
     grids = content.pop("grids", [{}])
     flat = {key.removeprefix("override /"): value for entry in choices for key, value in entry.items()}

@@ -6,8 +6,8 @@ import polars as pl
 
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
+from recsys.cli.outputs import record_written, require_writable
 from recsys.data.export import NEUTRALISED, require_table_suffix, write_table
-from recsys.errors import InputError
 
 DEFAULT_K = 10
 PREVIEW_USERS = 5
@@ -16,10 +16,10 @@ PREVIEW_USERS = 5
 def run(options: Namespace) -> int:
     folder = named_run(options)
     folder.require_finished()
-    for path in filter(None, (options.out, options.embeddings, options.edits)):
+    outputs = list(filter(None, (options.out, options.embeddings, options.edits)))
+    for path in outputs:
         require_table_suffix(path)
-        if path.exists() and path.suffix == ".parquet" and path.resolve().is_relative_to(folder.path.resolve()):
-            raise InputError(f"{path} lies in the run folder, which is never overwritten. Choose another file.")
+    require_writable(outputs, options.overwrite)
     from recsys.api import load
 
     trained = load(folder.path)
@@ -44,4 +44,5 @@ def run(options: Namespace) -> int:
 def _write(chunks: Iterable[pl.DataFrame], path: Path) -> None:
     if count := write_table(chunks, path):
         terminal.say(NEUTRALISED.format(count=count), "yellow")
+    record_written(path)
     terminal.say(f"Written to {path}")

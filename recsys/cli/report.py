@@ -21,7 +21,7 @@ def run(options: Namespace) -> int:
         paths = [OUTPUTS]
     sections = build(paths, options.out is not None, options.model, options.test, options.analyses)
     if options.out:
-        write(sections, options.out)
+        write(sections, options.out, options.overwrite)
     for table in (table for section in sections for table in section.tables if table.in_terminal):
         _show(table)
     if options.out:
@@ -33,13 +33,13 @@ def run(options: Namespace) -> int:
 
 def _styled(cell: Cell) -> Text:
     style = {1: "bold", 2: "underline"}.get(cell.place or 0, "")
-    return Text(terminal.printable(cell.text) + "*" * cell.significant, style)
+    return Text(terminal.printable(cell.text) + cell.marks, style)
 
 
 def _show(table: Table) -> None:
     """A table too wide for the terminal is shown in parts, each with the first columns."""
     rows = table.rows
-    if not table.is_brief:  # the long table of tests: its last metric stands for all
+    if not table.is_brief:  # the long table of tests, of which there is room for one metric
         rows = [row for row in rows if row[0] == rows[-1][0]]
     lines = [list(map(_styled, row)) for row in rows]
     widths = [max(map(len, column)) + COLUMN_PADDING for column in zip(table.header, *lines, strict=True)]

@@ -4,7 +4,7 @@ import torch
 
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
-from recsys.runs import job
+from recsys.runs import environment, job
 from recsys.runs.folder import new_run_path
 from recsys.runs.tracking import store_file
 from recsys.settings.library import default_tracking_uri
@@ -30,9 +30,10 @@ def run(options: Namespace) -> int:
         repeat = job.start(settings, split, new_run_path(settings, split), observer, **facts)
 
     new = repeat.manifest()
-    differences = job.environment_differences(old, new)
+    differences = environment.differences(old, repeat.settings())
     if changed := [name for name, value in split.hashes.items() if old["hashes"].get(name) != value]:
-        differences["data"] = f"the hashes of the folder's own copy changed ({', '.join(changed)})"
+        own_copy = f"the hashes of the folder's own copy changed ({', '.join(changed)})"
+        differences["data"] = ", ".join(filter(None, [differences.get("data"), own_copy]))
     before, after = original.metrics(), repeat.metrics()
     same_results = all(before[key] == after[key] for key in ("valid", "test", "best_epoch"))
     is_identical = same_results and old["hashes"]["weights"] == new["hashes"]["weights"]

@@ -2,6 +2,7 @@ from argparse import Namespace
 
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
+from recsys.cli.results import show_result
 from recsys.errors import InputError
 from recsys.runs import job, ranks
 from recsys.runs.folder import FINISHED
@@ -23,10 +24,10 @@ def run(options: Namespace) -> int:
             job.settle(folder)
         terminal.say("This run is finished already.")
     else:
-        terminal.say(f"Resuming {folder.path} from its {'last checkpoint' if folder.checkpoint.exists() else 'start'}.")
+        terminal.say(f"Resuming {folder.path} {terminal.resume_point(folder)}.")
         with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
             job.resume(folder, observer)
     for name, change in folder.manifest().get("resumed_with", {}).items():
         terminal.say(f"The {name} changed before the resume ({change}): an unbroken run may differ.", "yellow")
-    terminal.show_result(folder)
+    show_result(folder)
     return 0

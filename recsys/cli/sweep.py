@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
-from statistics import mean, stdev
 from typing import TYPE_CHECKING
 
 from recsys.cli.overrides import Axes, Composer
@@ -14,7 +13,6 @@ from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
     from recsys.data.split import Split
-    from recsys.runs.sweeps import Job
 
 MAX_JOBS = 5000
 MAX_THRESHOLDS = 10
@@ -41,27 +39,34 @@ def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
 
         from recsys.cli import terminal
         from recsys.cli.launchers import launch
+        from recsys.cli.results import show_ranking
         from recsys.runs.folder import FINISHED, OUTPUTS, slug
-        from recsys.runs.sweeps import Job, Sweep
+        from recsys.runs.sweeps import Sweep, plan_jobs
 
         # The same command finds the same folder, and so does one with more values on an axis.
         identity = hash_json([name, sorted(varying), {key: axes[key] for key in axes if key not in varying}])
         path = Path(composed[0].run_dir or OUTPUTS / f"{slug(name)}-{identity[:8]}").expanduser().absolute()
-        split_for, jobs = _splits(), {}
+        split_for, labelled = _splits(), []
         for point, settings in zip(points, composed, strict=True):
             split = split_for(settings)
             for values, variant in _with_thresholds(point, settings, split, varying):
                 label = " ".join(f"{key}={values[key]}" for key in varying if key in values) or settings.model.name
-                planned = Job.plan(label, variant, split, path)
-                jobs[planned.folder.path] = planned
-        if any(planned.settings.graph.threshold is None for planned in jobs.values()) and THRESHOLD in varying:
+                labelled.append((label, variant, split))
+        jobs, untuned = plan_jobs(labelled, path)
+        if untuned:
+            terminal.say(
+                f"Tuned settings exist for only some of the jobs of {', '.join(untuned)}. They are left out, so that "
+                "the sweep varies nothing else.",
+                "yellow",
+            )
+        if any(planned.settings.graph.threshold is None for planned in jobs) and THRESHOLD in varying:
             terminal.say(f"Data with only two values has no {THRESHOLD} to vary, so that axis is dropped.", "yellow")
         title = f"{name}: {', '.join(varying)}" if varying else name
-        sweep = Sweep(path, title, {key: axes[key] for key in varying}, list(jobs.values()))
+        sweep = Sweep(path, title, {key: axes[key] for key in varying}, jobs)
         errors = launch(sweep, composer, launcher_overrides)
     if errors is None:  # another rank reports
         return 0
-    _show_ranking([planned for planned in sweep.jobs if planned.folder.status() == FINISHED])
+    show_ranking([planned for planned in sweep.jobs if planned.folder.status() == FINISHED])
     failed = [planned for planned in sweep.jobs if planned.folder.status() != FINISHED]
     for planned in failed:
         terminal.say(f"FAILED {planned.label}: {errors.get(planned.label) or 'it did not finish'}", "red")
@@ -87,7 +92,7 @@ def _splits() -> Callable[[Settings], "Split"]:
         if key not in known:
             known[key] = prepare(settings)
             terminal.show_data(known[key])
-            terminal.show_plan(settings, None)
+            terminal.show_protocol(settings)
         return known[key]
 
     return split_for
@@ -117,30 +122,3 @@ def _with_thresholds(
 
 def _at_threshold(settings: Settings, value: float) -> Settings:
     return settings.changed({THRESHOLD: value, "overrides": [*settings.overrides, f"{THRESHOLD}={value:g}"]})
-
-
-def _show_ranking(jobs: list["Job"]) -> None:
-    """One table for each ground truth, with the seeds of a setting together, in the order of validation."""
-    from recsys.cli import terminal
-
-    tables: dict[tuple[str, ...], dict[str, list[dict]]] = {}
-    for planned in jobs:
-        manifest = planned.folder.manifest()
-        truth = (
-            manifest["dataset"]["name"],
-            planned.settings.eval.select,
-            *map(manifest["hashes"].get, ("split", "protocol")),
-        )
-        setting = " ".join(word for word in planned.label.split(" ") if not word.startswith("seed="))
-        tables.setdefault(truth, {}).setdefault(setting or planned.settings.model.name, []).append(
-            planned.folder.metrics()
-        )
-    for (dataset, select, *_), settings in tables.items():
-        recall = f"recall@{select.partition('@')[2]}"
-        columns = list(dict.fromkeys([("valid", select), ("test", select), ("test", recall)]))
-        rows = []
-        for setting, runs in sorted(settings.items(), key=lambda pair: -mean(run["valid"][select] for run in pair[1])):
-            samples = [[run[part][metric] for run in runs] for part, metric in columns]
-            cells = [f"{mean(xs):.4f}" + (f" ± {stdev(xs):.4f}" if len(xs) > 1 else "") for xs in samples]
-            rows.append([setting, str(len(runs)), *cells])
-        terminal.show_table([f"{dataset}, ranked on validation", "seeds", *(" ".join(c) for c in columns)], rows)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -14,7 +14,7 @@ from rich.text import Text
 from recsys.data.split import Split
 from recsys.reporting.published import published_sizes
 from recsys.runs.folder import RunFolder
-from recsys.runs.tuned import notice
+from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    _console().print(printable(text), style=style, soft_wrap=True)
+    _console().print(printable(masked(text)), style=style, soft_wrap=True)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: int = 1) -> None:
@@ -66,11 +66,9 @@ def show_data(split: Split, with_published: bool = False) -> None:
     say(f"Split: {split.method}: {sizes} (hash {split.split_hash}).", "dim")
 
 
-def show_plan(settings: Settings, tuned: dict[str, Any] | None) -> None:
+def show_protocol(settings: Settings) -> None:
     is_published = settings.dataset.keep_overlap and not settings.was_given("eval.mask_valid")
     say(f"Protocol: {settings.protocol_in_words()}{', as published for this split' if is_published else ''}.", "dim")
-    if tuned:
-        say(notice(tuned))
 
 
 @contextmanager
@@ -98,40 +96,7 @@ def progress_bar(settings: Settings, label: str) -> Iterator["Observer"]:
         yield observe
 
 
-def show_result(folder: RunFolder) -> None:
-    settings, metrics, manifest = folder.settings(), folder.metrics(), folder.manifest()
-    name, test, cutoffs = settings.model.name, metrics["test"], settings.eval.cutoffs
-    if metrics["chosen"]:
-        say("Chosen from the data: " + " ".join(f"model.{key}={value}" for key, value in metrics["chosen"].items()))
-    kinds = ("precision", "recall", "ndcg", "hit_rate", "mrr", "dislike_rate", "coverage")
-    header = [f"test, {manifest['dataset']['name']}", *(f"@{k}" for k in cutoffs), f"popularity @{cutoffs[-1]}"]
-    rows = [
-        [
-            kind,
-            *(f"{test[f'{kind}@{k}']:.4f}" for k in cutoffs),
-            f"{metrics['popularity'][f'{kind}@{cutoffs[-1]}']:.4f}",
-        ]
-        for kind in kinds
-        if f"{kind}@{cutoffs[0]}" in test
-    ]
-    say(f"\n{name}", "bold")
-    show_table(header, rows)
-    select, counts, seconds = settings.eval.select, metrics["counts"], metrics["seconds"]
-    if test[select] < metrics["popularity"][select]:
-        both = f"{test[select]:.4f} against {metrics['popularity'][select]:.4f}"
-        say(f"Warning: {name} is below popularity on {select}: {both}.", "bold yellow")
-    if metrics["best_epoch"] == settings.trainer.max_epochs > 1:
-        say("The last epoch was the best, so a higher trainer.max_epochs may do better.", "yellow")
-    say(
-        f"Best epoch {metrics['best_epoch']} of {metrics['epochs']}, valid {select} {metrics['valid'][select]:.4f}; "
-        f"{seconds['train_epoch']:.2f} s an epoch, {seconds['total']:.1f} s in all."
-    )
-    say(
-        f"{counts['users']:,} users scored; {counts['users_left_out']:,} left out for having no test like. "
-        f"{counts['likes_of_items_without_training_edge']:,} of their {counts['likes']:,} likes are of items "
-        "with no training edge.",
-        "dim",
-    )
-    say(f"Run: {folder.path}")
-    if manifest.get("mlflow_run_id"):
-        say(f"MLflow run: {manifest['mlflow_run_id']} (see it with `recsys ui`)")
+def resume_point(folder: RunFolder) -> str:
+    if folder.checkpoint_is_damaged():
+        return "from its start, since its checkpoint is damaged"
+    return "from its last checkpoint" if folder.checkpoint.exists() else "from its start"

@@ -5,6 +5,8 @@ from argparse import Namespace
 import yaml
 
 from recsys.cli.overrides import read_grids, search_folders, single_settings
+from recsys.errors import InputError
+from recsys.settings.schema import Settings
 
 
 def run(options: Namespace) -> int:
@@ -16,15 +18,16 @@ def run(options: Namespace) -> int:
         return run_sweep(sweep, grids, folders)
     settings = single_settings(options.overrides, options.config_dir)
     if options.cfg:
-        print(yaml.safe_dump(settings.model_dump(mode="json", exclude={"overrides", "config_dirs"}), sort_keys=False))
+        _print_settings(settings)
         return 0
 
     # Only now, since a mistyped option is to be answered at once.
     from recsys.cli import terminal
+    from recsys.cli.results import show_result
     from recsys.data.prepare import prepare
     from recsys.runs import job, ranks
     from recsys.runs.folder import new_run_path, require_vacant
-    from recsys.runs.tuned import apply_tuned
+    from recsys.runs.tuned import apply_tuned, notice
 
     if ranks.launched_rank(settings):
         with ranks.joined(settings):
@@ -35,8 +38,27 @@ def run(options: Namespace) -> int:
     path = new_run_path(settings, split)
     require_vacant(path)
     terminal.show_data(split)
-    terminal.show_plan(settings, tuned)
+    terminal.show_protocol(settings)
+    if text := notice(settings, tuned):
+        terminal.say(text)
     with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
         folder = job.start(settings, split, path, observer, tuned=tuned)
-    terminal.show_result(folder)
+    show_result(folder)
     return 0
+
+
+def _print_settings(settings: Settings) -> None:
+    """As they would run. Tuned settings go by the split, so the data is read if there are any, but never downloaded."""
+    from recsys.data.prepare import prepare
+    from recsys.runs.tuned import apply_tuned, candidates, notice
+
+    split = problem = None
+    if candidates(settings):
+        try:
+            split = prepare(settings.changed({"dataset.download": False}))
+        except (InputError, OSError) as error:
+            problem = f"Tuned settings may apply, and are not shown, since the data is not at hand: {error}"
+    settings, tuned = apply_tuned(settings, split)
+    for line in (problem or notice(settings, tuned) or "").splitlines():
+        print(f"# {line}")
+    print(yaml.safe_dump(settings.model_dump(mode="json", exclude={"overrides", "config_dirs"}), sort_keys=False))

@@ -11,6 +11,7 @@ from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
 from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
 from recsys.evaluation.ranking import Ranker, Scorer
+from recsys.evaluation.warm import has_training_edge
 from recsys.settings.schema import Settings
 
 
@@ -27,12 +28,29 @@ def hidden_edges(split: Split, part: str, settings: Settings) -> Edges:
     return known if settings.eval.mask_dislikes else known[known.values >= split.threshold]
 
 
-def require_held_out_likes(split: Split) -> None:
+def warm_users(split: Split, part: str, settings: Settings) -> np.ndarray:
+    """For each user, whether the model that is scored on this part was trained on an edge of theirs."""
+    return has_training_edge(split, with_valid=part == "test" and settings.refit)
+
+
+def scored_edges(split: Split, part: str, settings: Settings) -> Edges:
+    """The held-out edges of the users whom `eval.users` admits."""
+    held_out = split.parts[part]
+    return held_out[warm_users(split, part, settings)[held_out.users]] if settings.eval.users == "warm" else held_out
+
+
+def require_held_out_likes(split: Split, settings: Settings) -> None:
     for part, name in (("valid", "validation"), ("test", "test")):
-        if not (split.parts[part].values >= split.threshold).any():
+        held_out = split.parts[part]
+        if not len(users := held_out.users[held_out.values >= split.threshold]):
             raise InputError(
-                f"The {name} part of {split.name} has no likes ({len(split.parts[part]):,} rows), so nothing can be "
+                f"The {name} part of {split.name} has no likes ({len(held_out):,} rows), so nothing can be "
                 "measured. Users need several interactions each: give more data, or lower dataset.threshold."
+            )
+        if not warm_users(split, part, settings)[users].any():
+            raise InputError(
+                f"No user with a like in the {name} part of {split.name} has a training edge, so all models would "
+                "score the same. Use split=random or split=leave_last_out, or check that the parts share their ids."
             )
 
 
@@ -41,7 +59,7 @@ class Evaluator:
         self, split: Split, part: str, settings: Settings, device: torch.device, most_users: int | None = None
     ) -> None:
         """Past `most_users`, a fixed sample of the users is scored."""
-        held_out = split.parts[part]
+        held_out = scored_edges(split, part, settings)
         if most_users:
             users = np.unique(held_out.users[held_out.values >= split.threshold])
             held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
@@ -50,6 +68,8 @@ class Evaluator:
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
         self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
         self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
+        self.is_warm = warm_users(split, part, settings)[self.users]
+        self.is_sharded = settings.trainer.ranks > 1  # a process group may also be the caller's own, for other work
         self.ranker = Ranker(hidden_edges(split, part, settings), split.n_items, device, settings.eval.batch_size)
 
     def __call__(self, scorer: Scorer) -> Evaluation:
@@ -59,10 +79,10 @@ class Evaluator:
         metrics = {name: float(np.nanmean(values)) for name, values in per_user.items() if not np.isnan(values).all()}
         metrics |= {f"coverage@{k}": coverage(lists[:, :k], self.split.n_items) for k in self.cutoffs}
         who = {"user": self.split.user_ids.gather(self.users), "likes": self.n_likes, "dislikes": self.n_dislikes}
-        return Evaluation(metrics, pl.DataFrame(who | per_user, nan_to_null=True))
+        return Evaluation(metrics, pl.DataFrame(who | {"warm": self.is_warm} | per_user, nan_to_null=True))
 
     def _lists(self, scorer: Scorer) -> np.ndarray:
-        if not dist.is_initialized():
+        if not self.is_sharded:
             return self.ranker.lists(scorer, self.users, max(self.cutoffs))[0]
         # Each rank takes a share of the users, unpadded; every metric is then worked out from all the lists.
         shares = np.array_split(self.users, dist.get_world_size())
@@ -71,14 +91,11 @@ class Evaluator:
         return np.concatenate(shares)
 
     def counts(self) -> dict[str, int]:
-        train = self.split.train
-        has_edge = np.bincount(train.items, minlength=self.split.n_items) > 0
+        has_edge = np.bincount(self.split.train.items, minlength=self.split.n_items) > 0
         return {
             "users": len(self.users),
             "users_left_out": self.split.n_users - len(self.users),
-            "users_without_training_edge": int(
-                (np.bincount(train.users, minlength=self.split.n_users)[self.users] == 0).sum()
-            ),
+            "users_without_training_edge": int((~self.is_warm).sum()),
             "likes": len(self.likes),
             "likes_of_items_without_training_edge": int((~has_edge[self.likes.items]).sum()),
         }

@@ -19,11 +19,13 @@ Sign = Literal["all", "likes", "dislikes"]
 
 
 class SignedGraph(nn.Module):
-    """Edges sorted by user and then item. For a model that is not sign-aware, every one of them is a like."""
+    """The training edges, sorted by user and then item. For a model that is not sign-aware, each counts as a like."""
 
-    users: Tensor
-    items: Tensor
-    liked: Tensor
+    users: Tensor  # E
+    items: Tensor  # E
+    liked: Tensor  # E, by `graph.threshold`
+    values: Tensor  # E, as in the data. From `like_threshold` up, a value is a like in the ground truth
+    known_users: Tensor  # n_users: whether a user has an edge here that is not added noise
 
     def __init__(
         self,
@@ -33,15 +35,20 @@ class SignedGraph(nn.Module):
         seen: Edges | None = None,
         backend: str = "auto",
         knowledge: pl.DataFrame | None = None,
+        like_threshold: float = 1.0,
+        liked: np.ndarray | None = None,
     ) -> None:
-        """A positive value in `edges` marks a like. `seen` pairs, like the edges, are never drawn as negatives."""
+        """By default the signs follow `like_threshold`. `seen` pairs, like the edges, are never drawn as negatives."""
         super().__init__()
         self.n_users, self.n_items, self.n_nodes = n_users, n_items, n_users + n_items
-        self.backend, self.knowledge = backend, knowledge
+        self.backend, self.knowledge, self.like_threshold = backend, knowledge, like_threshold
         self.seen = edges if seen is None else seen
         self.register_buffer("users", torch.tensor(edges.users, dtype=torch.int64), persistent=False)
         self.register_buffer("items", torch.tensor(edges.items, dtype=torch.int64), persistent=False)
-        self.register_buffer("liked", torch.tensor(edges.values > 0), persistent=False)
+        signs = edges.values >= like_threshold if liked is None else liked
+        self.register_buffer("liked", torch.tensor(signs), persistent=False)
+        self.register_buffer("values", torch.tensor(edges.values, dtype=torch.float32), persistent=False)
+        self.register_buffer("known_users", torch.bincount(self.users, minlength=n_users) > 0, persistent=False)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -100,16 +107,16 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
     if not liked.any() and (signed or choice.startswith("likes")):
         raise InputError(f"{cause} leaves no likes among the training rows. Lower it.")
 
-    if signed:
-        edges = Edges(train.users, train.items, liked.astype(float))
-    else:
-        chosen = train if choice.startswith("all") else train[~liked if choice == "dislikes" else liked]
-        if choice.endswith("noise"):
-            chosen = chosen | _noise(split, int((~liked).sum()), settings.seed)
-        edges = Edges(chosen.users, chosen.items, np.ones(len(chosen)))
+    real = train if signed or choice.startswith("all") else train[~liked if choice == "dislikes" else liked]
+    edges = real | _noise(split, int((~liked).sum()), settings.seed) if choice.endswith("noise") else real
     # What the evaluator hides is no negative either.
     seen = edges if signed or not settings.eval.mask_dislikes else edges | train if "noise" in choice else train
-    return SignedGraph(edges, split.n_users, split.n_items, seen, settings.graph.backend, split.knowledge)
+    signs = liked if signed else np.ones(len(edges), dtype=bool)
+    graph = SignedGraph(
+        edges, split.n_users, split.n_items, seen, settings.graph.backend, split.knowledge, split.threshold, signs
+    )
+    graph.known_users = torch.from_numpy(np.bincount(real.users, minlength=split.n_users) > 0)
+    return graph
 
 
 def _signs(split: Split, settings: Settings) -> np.ndarray:
@@ -124,11 +131,11 @@ def _signs(split: Split, settings: Settings) -> np.ndarray:
 
 
 def _noise(split: Split, count: int, seed: int) -> Edges:
-    """Distinct random pairs that are not among the training rows."""
+    """Distinct random pairs that are not among the training rows, each with the lowest value of a like."""
     taken = split.train.users.astype(np.int64) * split.n_items + split.train.items
     free = split.n_users * split.n_items - len(taken)
     places = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
     users, items = np.divmod(
         places + np.searchsorted(taken - np.arange(len(taken)), places, side="right"), split.n_items
     )
-    return Edges(users.astype(np.int32), items.astype(np.int32), np.ones(len(users)))
+    return Edges(users.astype(np.int32), items.astype(np.int32), np.full(len(users), split.threshold))

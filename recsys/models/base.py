@@ -39,6 +39,14 @@ class Recommender(nn.Module):
         """A function from users to their scores for all items. Do here what is common to all users."""
         raise NotImplementedError
 
+    def known_users(self) -> Tensor:
+        """n_users, bool: those whom the model can rank for. The others are given the most liked items."""
+        return self.graph.known_users
+
+    def count_parameters(self) -> int:
+        """How many numbers were learnt."""
+        return sum(parameter.numel() for parameter in self.parameters())
+
 
 class SolvedModel(Recommender):
     """A model fitted in closed form or by sweeps of a solver, with no sampler, loss or optimiser."""
@@ -51,6 +59,10 @@ class SolvedModel(Recommender):
         A model that tries several settings logs their number as `trials`, which reports count.
         """
         raise NotImplementedError
+
+    def count_parameters(self) -> int:
+        """A solver keeps what it learns in buffers. Those of integers are indices."""
+        return sum(tensor.numel() for tensor in self.state_dict().values() if tensor.is_floating_point())
 
 
 class EmbeddingModel(Recommender):

@@ -39,6 +39,9 @@ class ItemKNN(SolvedModel):
             self.nearest[block], self.similarity[block] = nearest.clamp(min=0), similarity.nan_to_num(neginf=0)
         return {}
 
+    def count_parameters(self) -> int:
+        return int(self.similarity.count_nonzero())  # an item with few neighbours leaves places empty
+
     def scorer(self) -> Scorer:
         n_items, width = self.nearest.shape
         arrays = (self.similarity.cpu().flatten(), self.nearest.cpu().flatten(), np.arange(n_items + 1) * width)

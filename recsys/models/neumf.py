@@ -20,14 +20,17 @@ class NeuMF(EmbeddingModel):
 
     dot_product = False
 
-    def __init__(self, graph: SignedGraph, dim: int, hidden: list[int], dropout: float) -> None:
-        super().__init__(graph, 2 * dim)
+    def __init__(
+        self, graph: SignedGraph, dim: int, hidden: list[int], dropout: float, product_dim: int | None = None
+    ) -> None:
+        product_dim = product_dim or dim
+        super().__init__(graph, product_dim + dim)
         nn.init.normal_(self.table.weight, std=0.01)
-        self.dim, self.dropout = dim, dropout
+        self.widths, self.dropout = [product_dim, dim], dropout
         # The first layer is the sum of a user's part and an item's part, each worked out once for all its pairs.
         self.from_user, self.from_item = nn.Linear(dim, hidden[0]), nn.Linear(dim, hidden[0], bias=False)
         self.tower = nn.ModuleList(nn.Linear(*widths) for widths in pairwise(hidden))
-        self.product_weights = nn.Parameter(torch.ones(dim))
+        self.product_weights = nn.Parameter(torch.ones(product_dim))
         self.output = nn.Linear(hidden[-1], 1)
 
     def encode(self, nodes: Tensor) -> Tensor:
@@ -40,18 +43,19 @@ class NeuMF(EmbeddingModel):
         return F.linear(h, self.output.weight, self.output.bias).squeeze(-1)
 
     def score(self, users: Tensor, items: Tensor) -> Tensor:
-        (p, p_mlp), (q, q_mlp) = users[:, None].split(self.dim, dim=2), items.split(self.dim, dim=2)
+        (p, p_mlp), (q, q_mlp) = users[:, None].split(self.widths, dim=2), items.split(self.widths, dim=2)
         product = torch.linalg.vecdot(p * self.product_weights, q)
         return product + self._from_first_layer(self.from_user(p_mlp) + self.from_item(q_mlp))
 
     def score_all(self, items: Tensor) -> Callable[[Tensor], Tensor]:
-        q, item_parts = items[:, : self.dim] * self.product_weights, self.from_item(items[:, self.dim :])
+        q, q_mlp = items.split(self.widths, dim=1)
+        q, item_parts = q * self.product_weights, self.from_item(q_mlp)
         item_step = max(1, CHUNK_CELLS // item_parts.shape[1])
         user_step = max(1, item_step // len(items))
 
         def score(users: Tensor) -> Tensor:
-            scores = inner_products(users[:, : self.dim], q).contiguous()
-            user_parts = self.from_user(users[:, self.dim :])[:, None]
+            p, p_mlp = users.split(self.widths, dim=1)
+            scores, user_parts = inner_products(p, q).contiguous(), self.from_user(p_mlp)[:, None]
             for rows, some_users in zip(scores.split(user_step), user_parts.split(user_step), strict=True):
                 for block, some_items in zip(rows.split(item_step, dim=1), item_parts.split(item_step), strict=True):
                     block += self._from_first_layer(some_users + some_items)

@@ -1,5 +1,7 @@
+from typing import Literal
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from recsys.graph.adjacency import Adjacency, propagate
 from recsys.graph.signed import SignedGraph
@@ -24,8 +26,11 @@ class SGL(LightGCN):
         drop_rate: float,
         contrast_weight: float,
         temperature: float,
+        init: Literal["normal", "xavier"] = "normal",
     ) -> None:
         super().__init__(graph, dim, layers)
+        if init == "xavier":
+            nn.init.xavier_uniform_(self.table.weight)
         self.augmentation, self.drop_rate = augmentation, drop_rate
         self.contrast_weight, self.temperature = contrast_weight, temperature
         self.views: list[list[Adjacency]] = []  # two of them, each with a graph for every layer

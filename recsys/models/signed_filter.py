@@ -88,9 +88,14 @@ class SignedFilter(SolvedModel):
         adopt(best)
         return {"trials": float(trials)}
 
+    def _rank(self) -> int:
+        return min(int((self.start | self.chosen)["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
+
+    def count_parameters(self) -> int:
+        return self._rank() * (self.graph.n_items + 1)
+
     def scorer(self) -> Scorer:
-        settings, device = self.start | self.chosen, self.eigenvalues.device
-        rank = min(int(settings["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
+        settings, device, rank = self.start | self.chosen, self.eigenvalues.device, self._rank()
         scale, tail = float(self.eigenvalues[rank - 1]) or 1.0, settings["tail_weight"]
         vectors, values = self.eigenvectors[:, :rank].contiguous(), self.eigenvalues[:rank] / scale
         gains = values ** settings["spectrum_power"] - tail * values
@@ -106,7 +111,6 @@ class SignedFilter(SolvedModel):
             blocks = torch.from_numpy(some.T.toarray(order="C")).to(device).split(USERS_IN_CACHE, dim=1)
             scores = torch.cat([self.by_item @ (self.by_user @ block) for block in blocks], dim=1)
             scores.addmm_(vectors, (history @ vectors * gains).T, beta=tail / scale).mul_(merit[:, None])
-            scores[:, history.pointers.diff() == 0] = likes[:, None].to(scores)  # nothing is known of these users
             return scores.T
 
         return score

@@ -61,11 +61,12 @@ class SiGRec(EmbeddingModel):
 
 
 def sign_loss_for(graph: SignedGraph) -> tuple[float, float]:
-    """μ and η, from the training graph.
+    """μ and η, from the training edges with the signs of the ground truth, so that `graph.threshold` cannot move them.
 
     BPR raises disliked items too, which helps as long as the items that are met most are also liked most. Where
     dislikes swamp that, it would learn to recommend them, and the sign loss has to outweigh it.
     """
-    degrees = torch.stack([graph.item_degrees("likes"), graph.item_degrees()]).double()
-    dislikes_mislead = graph.dislike_share > 0.5 and torch.corrcoef(degrees)[0, 1] < 0.5
+    liked_items = graph.items[graph.values >= graph.like_threshold]
+    degrees = torch.stack([torch.bincount(liked_items, minlength=graph.n_items), graph.item_degrees()]).double()
+    dislikes_mislead = len(liked_items) < len(graph) / 2 and torch.corrcoef(degrees)[0, 1] < 0.5
     return (0.5, 30.0) if dislikes_mislead else (0.9, 0.1)

@@ -1,3 +1,5 @@
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 
@@ -26,12 +28,13 @@ class XSimGCL(EmbeddingModel):
         contrast_layer: int,
         contrast_weight: float,
         temperature: float,
+        l2_on: Literal["table", "output"] = "table",
     ) -> None:
         super().__init__(graph, dim, activations=4)
         if layers and contrast_layer > layers:
             raise InputError(f"model.contrast_layer={contrast_layer} must not exceed model.layers={layers}.")
         nn.init.xavier_uniform_(self.table.weight)
-        self.adjacency, self.layers, self.noise = graph.adjacency(), layers, noise
+        self.adjacency, self.layers, self.noise, self.l2_on = graph.adjacency(), layers, noise, l2_on
         self.contrast_layer, self.contrast_weight, self.temperature = contrast_layer, contrast_weight, temperature
 
     def encode(self, nodes: Tensor) -> Tensor:
@@ -47,6 +50,14 @@ class XSimGCL(EmbeddingModel):
             outputs.append(take(x, nodes))
         self._view = outputs[min(self.contrast_layer, len(outputs)) - 1]
         return torch.stack(outputs).mean(dim=0)
+
+    def penalty(self, batch: Batch) -> Tensor:
+        if self.l2_on == "table":
+            return super().penalty(batch)
+        # The authors': (‖Z_u‖ + ‖Z_i‖) / B, unsquared, and so over the whole batch.
+        return torch.stack([batch.z.index_select(0, rows).norm() for rows in batch.whole[:, :2].T]).sum() / len(
+            batch.whole
+        )
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         view, contrast = take(self._view, batch.nodes), batch.z.new_zeros(())

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 MISSING = "–"
+CUT_SHORT = "†"
 _METRIC_TITLES = {
     "precision": "P",
     "recall": "R",
@@ -21,6 +22,11 @@ class Cell:
     spread: float | None = None
     place: int | None = None  # 1 is printed in bold, 2 underlined
     significant: bool = False
+    cut_short: bool = False  # the figure, or one that it is compared with, comes from training that was cut short
+
+    @property
+    def marks(self) -> str:
+        return "*" * self.significant + CUT_SHORT * self.cut_short
 
     @property
     def halves(self) -> tuple[str, str]:

@@ -24,6 +24,7 @@ _LATEX = {
     "±": r"$\pm$",
     "−": "$-$",
     "–": "--",
+    "†": r"$\dagger$",
     "μ": r"$\mu$",
     "τ": r"$\tau$",
     "\n": " ",
@@ -38,7 +39,7 @@ def markdown(table: Table) -> str:
     def cell(one: Cell) -> str:
         return {1: "**{}**", 2: "<ins>{}</ins>"}.get(one.place or 0, "{}").format(
             markdown_text(one.text)
-        ) + r"\*" * one.significant
+        ) + markdown_text(one.marks)
 
     rule = ["---" if place < table.text_columns else "--:" for place in range(len(table.header))]
     lines = [list(map(markdown_text, table.header)), rule, *([cell(one) for one in row] for row in table.rows)]
@@ -57,7 +58,8 @@ def latex(table: Table) -> str:
         text, spread = one.halves
         text = latex_text(text if one.value is None else re.sub("^-", "−", text))
         text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(one.place or 0, text)
-        scripts = "^{*}" * one.significant + rf"_{{\pm{spread.removeprefix('0')}}}" * bool(spread)
+        marks = "*" * one.significant + r"\dagger" * one.cut_short
+        scripts = f"^{{{marks}}}" * bool(marks) + rf"_{{\pm{spread.removeprefix('0')}}}" * bool(spread)
         return f"{text}${scripts}$" if scripts else text
 
     lines, columns = [], "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
@@ -116,6 +118,8 @@ def csv(table: Table) -> str:
             columns.append(pl.Series(f"{name} std", [cell.spread for cell in cells], dtype=pl.Float64))
         if any(cell.significant for cell in cells):
             columns.append(pl.Series(f"{name} significant", [cell.significant for cell in cells]))
+    if any(short := [any(cell.cut_short for cell in row) for row in table.rows]):
+        columns.append(pl.Series("Cut short", short))
     return neutralised(pl.DataFrame(columns))[0].write_csv()
 
 

@@ -1,9 +1,8 @@
 """Runs → comparisons. Seeds make a setting, a model's settings make a row, and rows on one ground truth compare."""
 
-import re
 import shlex
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,11 +12,13 @@ import numpy as np
 from recsys.errors import InputError
 from recsys.files import hash_json, read_json
 from recsys.runs.folder import FINISHED, RunFolder, find_runs
+from recsys.runs.identity import conflicts
 from recsys.runs.sweeps import INDEX
 from recsys.settings.schema import Settings
 
 HEADLINE_METRICS = ("precision", "recall", "ndcg")
-BESIDE_THE_POINT = {"seed", "run_dir", "cache_dir", "tracking"}  # overrides that a repeat need not share
+NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")  # a repeat need not share these
+LAST_SHARE = 0.1  # of the epochs: a run whose best epoch lies in it, at its limit, was still improving
 GRAPH_NAMES = {
     "likes": "G(0)",
     "dislikes": "G(−1)",
@@ -44,9 +45,56 @@ class Run:
     manifest: dict[str, Any]
     metrics: dict[str, Any]
 
+    @classmethod
+    def of(cls, folder: RunFolder) -> "Run":
+        return cls(folder, folder.settings(), folder.manifest(), folder.metrics())
+
     @cached_property
     def recipe(self) -> dict[str, Any]:
         return self.settings.recipe()
+
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        """The settings that the command line or a sweep set, apart from the seed and where the outputs go."""
+        keys = {text.lstrip("+~").partition("=")[0] for text in self.settings.overrides}
+        return {key: x for key, x in self.settings.flat().items() if key in keys and _is_repeated(key)}
+
+    @cached_property
+    def choices(self) -> dict[str, Any]:
+        return self.recipe | self.given
+
+    @property
+    def ground_truth(self) -> tuple[str, ...]:
+        hashes = self.manifest["hashes"]
+        return hashes["data"], hashes["split"], hashes["protocol"], self.settings.eval.select
+
+    @property
+    def method(self) -> str:
+        edges = self.settings.graph.edges
+        return self.settings.model.name + f" on {GRAPH_NAMES[edges]}" * (edges != "likes")
+
+    @cached_property
+    def _logged(self) -> list[str]:
+        return self.folder.history().columns
+
+    @property
+    def is_by_gradient(self) -> bool:
+        return "train/ranking" in self._logged
+
+    @cached_property
+    def cut_short(self) -> str | None:
+        """How its training ended before validation had levelled off, if it did."""
+        trainer, best, epochs = self.settings.trainer, self.metrics["best_epoch"], self.metrics["epochs"]
+        if trainer.limit_train_batches and trainer.limit_train_batches < self.metrics["steps_per_epoch"]:
+            return f"took {trainer.limit_train_batches} of an epoch's {self.metrics['steps_per_epoch']:,} steps"
+        is_improving = epochs - best <= max(LAST_SHARE * epochs, self.settings.eval.every)
+        if epochs == trainer.max_epochs and is_improving and "train/loss" in self._logged:  # a closed form logs no loss
+            return f"was at or near its best when trainer.max_epochs={epochs} stopped it"
+        return None
+
+
+def _is_repeated(key: str) -> bool:
+    return not any(key == name or key.startswith(f"{name}.") for name in NOT_REPEATED)
 
 
 @dataclass(frozen=True)
@@ -69,12 +117,16 @@ class Setting:
         return float(values.std(ddof=1)) if len(values) > 1 else None
 
     @property
+    def is_cut_short(self) -> bool:
+        return any(run.cut_short for run in self.runs)
+
+    @property
     def command(self) -> str:
         """What repeats every seed. A run from Python may have had its data from memory, so its folder stands in."""
         run = self.runs[0]
         if "mlflow_run_id" not in run.manifest:
             return "; ".join(shlex.join(["recsys", "rerun", str(one.folder.path)]) for one in self.runs)
-        words = [text for text in run.settings.overrides if re.split("[.=]", text)[0] not in BESIDE_THE_POINT]
+        words = [text for text in run.settings.overrides if _is_repeated(text.partition("=")[0])]
         folders = [word for folder in run.settings.config_dirs for word in ("--config-dir", folder)]
         seeds = ",".join(str(one.settings.seed) for one in self.runs)
         return shlex.join(["recsys", "-m", *folders, *words, f"seed={seeds}"])
@@ -92,6 +144,7 @@ class Setting:
 class Row:
     label: str
     settings: list[Setting]  # in the order of validation, the chosen one first
+    warm_only: bool = False  # whether its test figures are those of the users with a training edge
 
     @property
     def chosen(self) -> Setting:
@@ -119,13 +172,18 @@ class Row:
         keys = dict.fromkeys(key for setting in self.settings for key in setting.runs[0].recipe)
         return [key for key in keys if len({str(setting.runs[0].recipe.get(key)) for setting in self.settings}) > 1]
 
+    def on_warm_users(self) -> "Row":
+        runs = [replace(run, metrics=run.metrics | {"test": run.metrics["test_warm"]}) for run in self.chosen.runs]
+        return Row(self.label, [Setting(runs), *self.settings[1:]], warm_only=True)
+
     @cached_property
     def per_user(self) -> dict[str, np.ndarray]:
         """Each user's headline metrics, averaged over the seeds. One split lists its users in one order."""
         runs = self.chosen.runs
         names = [name for name in runs[0].metrics["test"] if name.startswith(HEADLINE_METRICS)]
         names = [name for name in names if len(self.chosen.values("test", name))]
-        total: Any = sum(run.folder.per_user(names).to_numpy() for run in runs)
+        tables = (run.folder.per_user() for run in runs)
+        total: Any = sum((table.filter("warm") if self.warm_only else table)[names].to_numpy() for table in tables)
         return dict(zip(names, total.T / len(runs), strict=True))
 
 
@@ -160,11 +218,13 @@ def collect(paths: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
     """The finished runs under these folders, and the others with the reason why each is left out."""
     runs, left_out = [], []
     folders: dict[Path, RunFolder] = {}
+    outdated: set[Path] = set()  # in a sweep's folder, but not among the jobs of its latest command
     for path in paths:
         found = find_runs(path)
         for index in path.rglob(INDEX):  # a job that was refused, or never reached, has no folder
-            jobs = read_json(index)["jobs"].values()
+            jobs = dict.fromkeys(read_json(index)["jobs"].values())
             left_out += [(index.parent / job, "never started") for job in jobs if not (index.parent / job).exists()]
+            outdated |= {entry.resolve() for entry in index.parent.iterdir() if entry.name not in jobs}
         if not found and not (path / INDEX).exists():
             left_out.append((path, "holds no run"))
         folders |= {folder.path.resolve(): folder for folder in found}
@@ -179,17 +239,17 @@ def collect(paths: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
         except InputError as error:
             left_out.append((folder.path, str(error)))
 
-    kept = []
-    for repeats in grouped(runs, lambda run: (_ground_truth(run), _recipe_key(run), run.settings.seed)).values():
-        *older, newest = sorted(repeats, key=lambda run: run.manifest["created"])
-        kept.append(newest)  # a repeat is no further seed
-        left_out += [(run.folder.path, f"repeated by {newest.folder.path.name}") for run in older]
+    kept: list[Run] = []
+    runs.sort(key=lambda run: (run.folder.path.resolve() not in outdated, run.manifest["created"]))
+    for alike in grouped(reversed(runs), lambda run: (run.ground_truth, _recipe_key(run))).values():
+        seeds: dict[int, Run] = {}
+        for run in alike:  # from the most current
+            if names := conflicts([run.manifest, alike[0].manifest]):
+                left_out.append((run.folder.path, f"used another version of {', '.join(names)}"))
+            elif (repeat := seeds.setdefault(run.settings.seed, run)) is not run:  # a repeat is no further seed
+                left_out.append((run.folder.path, f"repeated by {repeat.folder.path.name}"))
+        kept += seeds.values()
     return sorted(kept, key=lambda run: run.manifest["created"]), left_out
-
-
-def _ground_truth(run: Run) -> tuple[str, ...]:
-    hashes = run.manifest["hashes"]
-    return hashes["data"], hashes["split"], hashes["protocol"], run.settings.eval.select
 
 
 def _recipe_key(run: Run) -> str:
@@ -198,7 +258,7 @@ def _recipe_key(run: Run) -> str:
 
 
 def compare(runs: list[Run]) -> list[Comparison]:
-    groups = list(grouped(runs, _ground_truth).values())
+    groups = list(grouped(runs, lambda run: run.ground_truth).values())
     names = [alike[0].manifest["dataset"]["name"] for alike in groups]
     return [
         Comparison(f"{name} ({names[: place + 1].count(name)})" if names.count(name) > 1 else name, _rows(alike))

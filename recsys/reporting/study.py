@@ -1,11 +1,14 @@
 """The study of negative feedback, for which each row's model is loaded and ranks the catalogue again."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from recsys.api import Trained, load
 from recsys.errors import InputError
 from recsys.evaluation.analysis import POPULARITY_GROUPS, Analysis, analyse
+from recsys.evaluation.evaluator import scored_edges
 from recsys.models.editkg import EditKG
 from recsys.reporting.document import Cell, Plot, Table, number
 from recsys.reporting.drawing import finished, legend_beside, logarithmic_x, new_axes, series
@@ -24,7 +27,8 @@ def study(comparison: Comparison, with_plots: bool) -> tuple[list[Table], list[P
         except InputError as error:  # such as a user's model whose file has moved
             notes.append(f"{row.label} is left out: {error}")
             continue
-        analyses[row.label] = analyse(trained.scorer, trained.ranker("test"), trained.split, comparison.cutoff)
+        split = replace(trained.split, test=scored_edges(trained.split, "test", trained.settings))
+        analyses[row.label] = analyse(trained.scorer, trained.ranker("test"), split, comparison.cutoff)
         if with_plots:
             plots.append(_rank_distributions(comparison, row.label, analyses[row.label]))
             if isinstance(trained.model, EditKG) and trained.model.knowledge is not None:

@@ -1,6 +1,5 @@
 """What a result depends on besides its settings and its data: code, libraries, hardware and threads."""
 
-import importlib.util
 import platform
 from functools import cache
 from importlib.metadata import version
@@ -8,38 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from recsys import __version__
-from recsys.files import hash_bytes, hash_file, hash_sources
-from recsys.settings.places import PACKAGE, make_importable
+from recsys.runs.identity import changed_files, changed_modules, imported_modules, named_files, package_hash
 from recsys.settings.schema import Settings
 
-LIBRARIES = ("torch", "pytorch-lightning", "numpy", "scipy", "polars", "hydra-core", "mlflow")
+NUMERICAL_LIBRARIES = ("torch", "pytorch-lightning", "numpy", "scipy")
+LIBRARIES = (*NUMERICAL_LIBRARIES, "polars", "hydra-core", "mlflow")
 CPU_INFO = Path("/proc/cpuinfo")
-
-
-@cache
-def _package_hash() -> str:
-    return hash_sources(PACKAGE)
-
-
-def code_hash(settings: Settings) -> str:
-    """Of this package, and of the files of the user's own model, sampler and loss."""
-    make_importable(settings.config_dirs)
-    hashes = [_package_hash()]
-    for component in (settings.model, settings.sampler, settings.loss):
-        if component.target.startswith("recsys."):
-            continue
-        try:
-            spec = importlib.util.find_spec(component.target.rpartition(".")[0])
-        except (ImportError, ValueError):  # building the class explains it; a notebook's class has no file
-            continue
-        if spec and spec.origin and Path(spec.origin).is_file():
-            hashes.append(hash_file(Path(spec.origin)))
-    return hash_bytes(text.encode() for text in hashes)
 
 
 @cache
 def libraries() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+def code_identity() -> list[str]:
+    """Of this package and of the libraries that do its arithmetic."""
+    return [package_hash(), *(libraries()[name] for name in NUMERICAL_LIBRARIES)]
 
 
 def describe(settings: Settings) -> dict[str, Any]:
@@ -53,7 +36,9 @@ def describe(settings: Settings) -> dict[str, Any]:
     )
     device = choose_device(settings)
     return {
-        "code": {"version": __version__, "hash": code_hash(settings)},
+        "code": {"version": __version__, "hash": package_hash()},
+        "modules": imported_modules(settings),
+        "files": named_files(settings),
         "libraries": libraries(),
         "hardware": {
             "system": f"{platform.system()} {platform.machine()}",
@@ -63,3 +48,18 @@ def describe(settings: Settings) -> dict[str, Any]:
         },
         "threads": settings.trainer.threads or torch.get_num_threads(),
     }
+
+
+def differences(manifest: dict[str, Any], settings: Settings) -> dict[str, str]:
+    """What is not as a run recorded it, in words, under the keys code, data, libraries, hardware and threads."""
+
+    def change(before: Any, after: Any) -> list[str]:
+        if not isinstance(before, dict):
+            return [f"{before} → {after}"] * (before != after)
+        return [f"{key} {before.get(key)} → {value}" for key, value in after.items() if before.get(key) != value]
+
+    now = describe(settings)
+    changes = {name: change(manifest[name], now[name]) for name in ("code", "libraries", "hardware", "threads")}
+    changes["code"] += changed_modules(manifest["modules"], settings)
+    changes["data"] = changed_files(manifest["files"])
+    return {name: ", ".join(found) for name, found in changes.items() if found}

@@ -2,6 +2,8 @@
 
 import shutil
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,9 +17,10 @@ from filelock import FileLock, Timeout
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.files import PARTIAL, atomic, hash_bytes, is_occupied, read_json, write_json, write_text
+from recsys.files import PARTIAL, atomic, hash_bytes, hash_file, is_occupied, read_json, write_json, write_text
 from recsys.runs.environment import describe
-from recsys.runs.migrations import FORMAT, migrate_settings
+from recsys.runs.migrations import FORMAT, migrate_manifest, migrate_metrics, migrate_settings, with_warm_column
+from recsys.secrets import concealed
 from recsys.settings.schema import Settings, check
 
 if TYPE_CHECKING:
@@ -104,13 +107,13 @@ class RunFolder:
             manifest = read_json(file)
             if manifest["format"] > FORMAT:
                 raise InputError(f"{self.path} was written by a newer recsys (format {manifest['format']}). Upgrade.")
-        return manifest
+        return migrate_manifest(manifest)
 
     def status(self) -> str | None:
         return self.manifest()["status"] if (self.path / MANIFEST).is_file() else None
 
     def note(self, **facts: Any) -> None:
-        write_json(self.path / MANIFEST, self.manifest() | facts)
+        write_json(self.path / MANIFEST, concealed(self.manifest() | facts))
 
     def require_finished(self) -> None:
         if (status := self.manifest()["status"]) != FINISHED:
@@ -127,21 +130,27 @@ class RunFolder:
     def split(self, verify: bool = True) -> Split:
         with self._reading("data") as folder:
             split = Split.load(folder)
-            if verify and split.split_hash != self.manifest()["hashes"]["split"]:
+            if verify and not split.hashes.items() <= self.manifest()["hashes"].items():
                 raise ValueError
         return split
 
     def metrics(self) -> dict[str, Any]:
         with self._reading("metrics.json") as file:
-            return read_json(file)
+            return migrate_metrics(read_json(file), self.per_user)
 
-    def history(self) -> pl.DataFrame:
-        with self._reading("history.parquet") as file:
+    def _table(self, name: str) -> pl.DataFrame:
+        with self._reading(name) as file:
+            expected = self.manifest().get("checksums", {}).get(name)  # Parquet reads some damage as other numbers
+            if expected and hash_file(file) != expected:
+                raise ValueError
             return pl.read_parquet(file, glob=False)
 
-    def per_user(self, columns: list[str] | None = None) -> pl.DataFrame:
-        with self._reading("per_user.parquet") as file:
-            return pl.read_parquet(file, columns=columns, glob=False)
+    def history(self) -> pl.DataFrame:
+        return self._table("history.parquet")
+
+    def per_user(self) -> pl.DataFrame:
+        table = self._table("per_user.parquet")
+        return table if "warm" in table.columns else with_warm_column(table, self.split(), self.settings().refit)
 
     def weights(self) -> dict[str, "Tensor"]:
         import torch
@@ -156,6 +165,16 @@ class RunFolder:
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.pt"
 
+    def checkpoint_is_damaged(self) -> bool:
+        """A checkpoint is a zip archive with a checksum for each tensor, which torch writes and does not verify."""
+        if not self.checkpoint.exists():
+            return False
+        try:
+            with zipfile.ZipFile(self.checkpoint) as archive:
+                return archive.testzip() is not None or not archive.namelist()
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError):
+            return True
+
     def finish(self, outcome: "Outcome") -> None:
         import torch
 
@@ -163,11 +182,14 @@ class RunFolder:
         with atomic(self.path / "weights.pt") as draft, draft.open("wb") as file:
             torch.save(weights, file)
         history = pl.DataFrame(outcome.history, infer_schema_length=None)
-        for name, table in (("per_user", outcome.per_user), ("history", history)):
-            with atomic(self.path / f"{name}.parquet") as draft:
+        checksums = {}
+        for name, table in (("per_user.parquet", outcome.per_user), ("history.parquet", history)):
+            with atomic(self.path / name) as draft:
                 table.write_parquet(draft)
+                checksums[name] = hash_file(draft)
         write_json(self.path / "metrics.json", outcome.metrics)
-        self.note(status=FINISHED, error=None, hashes=self.manifest()["hashes"] | {"weights": hash_weights(weights)})
+        hashes = self.manifest()["hashes"] | {"weights": hash_weights(weights)}
+        self.note(status=FINISHED, error=None, hashes=hashes, checksums=checksums)
         self.checkpoint.unlink(missing_ok=True)
 
     @contextmanager

@@ -1,5 +1,6 @@
 """One run from start to end: its folder, its MLflow run, and a true final status however it ends."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -7,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.files import write_text
 from recsys.runs import ranks
-from recsys.runs.environment import describe
+from recsys.runs.environment import differences
 from recsys.runs.folder import FINISHED, KILLED, RUNNING, RunFolder, require_vacant
+from recsys.runs.identity import changed_files, imported_modules
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after, store_file
+from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -18,7 +22,6 @@ if TYPE_CHECKING:
     from recsys.training.progress import Progress
 
 Observer = Callable[["Progress"], None]
-ENVIRONMENT = ("code", "libraries", "hardware", "threads")
 
 
 def anchored(settings: Settings) -> Settings:
@@ -40,6 +43,7 @@ def start(settings: Settings, split: Split, path: Path, observer: Observer, **fa
 
     require_vacant(path)
     settings = anchored(settings)
+    imported_modules(settings)  # now, so that they are hashed as they are imported
     training, tracker = Training(settings, split), Tracker(settings)
     folder = RunFolder.create(path, settings, split, **facts)
     with folder.locked():
@@ -56,8 +60,13 @@ def resume(folder: RunFolder, observer: Observer, **changes: Any) -> None:
         if folder.status() == FINISHED:
             settle(folder)
         else:
-            if differences := environment_differences(folder.manifest(), describe(settings)):
-                folder.note(resumed_with=differences)
+            if folder.checkpoint_is_damaged():  # from the start, the run comes to the same result
+                folder.checkpoint.unlink()
+            if changed := differences(folder.manifest(), settings):
+                folder.note(resumed_with=folder.manifest().get("resumed_with", {}) | changed)
+            config = folder.path / "config.yaml"  # which goes to MLflow, and in format 1 may hold a password
+            if (text := config.read_text(encoding="utf-8")) != masked(text):
+                write_text(config, masked(text))
             _execute(folder, Training(settings, folder.split()), Tracker(settings), observer)
 
 
@@ -72,23 +81,19 @@ def settle(folder: RunFolder) -> None:
         tracker.close(manifest["status"])
 
 
-def environment_differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
-    def change(before: Any, after: Any) -> str:
-        if not isinstance(before, dict):
-            return f"{before} → {after}"
-        return ", ".join(
-            f"{key} {before.get(key)} → {value}" for key, value in after.items() if before.get(key) != value
-        )
-
-    return {name: change(old[name], new[name]) for name in ENVIRONMENT if old[name] != new[name]}
-
-
 def _execute(folder: RunFolder, training: "Training", tracker: Tracker, observer: Observer) -> None:
     settings, manifest = training.settings, folder.manifest()
     history: list[dict[str, float]] = []
+    n_modules = 0
+
+    def note_late_imports() -> None:
+        nonlocal n_modules
+        if manifest["modules"] and n_modules != (n_modules := len(sys.modules)):
+            folder.note(modules=imported_modules(settings) | folder.manifest()["modules"])
 
     def observe(progress: "Progress") -> None:
         history[:] = progress.history
+        note_late_imports()
         tracker.log_curves(history)
         observer(progress)
 
@@ -106,6 +111,9 @@ def _execute(folder: RunFolder, training: "Training", tracker: Tracker, observer
         folder.note(status=RUNNING, mlflow_run_id=tracker.run_id or None)
         with ranks.leading(settings, folder):
             outcome = training.run(observe, folder.checkpoint)
+        note_late_imports()
+        if edited := changed_files(manifest["files"]):
+            folder.note(edited_meanwhile=edited)
         folder.finish(outcome)
         tracker.log_results(folder)
         tracker.close(FINISHED)

@@ -1,6 +1,12 @@
 """Reading run folders of earlier formats. Their files stay as they are, and are brought up to date in memory."""
 
+from collections.abc import Callable
 from typing import Any
+
+import polars as pl
+
+from recsys.data.split import Split
+from recsys.evaluation.warm import has_many_cold_users, has_training_edge, warm_means
 
 FORMAT = 2
 
@@ -13,3 +19,25 @@ def migrate_settings(content: dict[str, Any], version: int) -> dict[str, Any]:
         gave_popular_items = content["model"]["_target_"] == "recsys.models.signed_filter.SignedFilter"
         content["eval"] |= {"users": "all", "cold_users": "popular" if gave_popular_items else "model"}
     return content
+
+
+def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had one hash for the package and the user's class together."""
+    return {"modules": {}, "files": {}} | manifest
+
+
+def migrate_metrics(metrics: dict[str, Any], per_user: Callable[[], pl.DataFrame]) -> dict[str, Any]:
+    """Format 1 has no figures for the warm users. They are worked out where a report would show them."""
+    if "test_warm" in metrics:
+        return metrics
+    metrics["parameters_include_buffers"] = True
+    if has_many_cold_users(metrics["counts"]):
+        table = per_user()
+        metrics["counts"]["users_without_training_edge"] = int((~table["warm"]).sum())
+        metrics["test_warm"] = warm_means(table)
+    return metrics
+
+
+def with_warm_column(per_user: pl.DataFrame, split: Split, refit: bool) -> pl.DataFrame:
+    warm = split.user_ids.filter(has_training_edge(split, with_valid=refit))
+    return per_user.with_columns(warm=pl.col("user").is_in(warm.implode()))

@@ -1,8 +1,9 @@
 """A sweep's folder and jobs. A job's folder is named by its settings, data and code, so a rerun finds its own work."""
 
+import sys
 import traceback
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +16,12 @@ from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.files import hash_json, is_occupied, read_json, write_json
 from recsys.runs import job, ranks
-from recsys.runs.environment import code_hash
+from recsys.runs.environment import code_identity
 from recsys.runs.folder import FAILED, FINISHED, RunFolder, slug
+from recsys.runs.identity import changed_files, changed_modules, current_or_new, named_files
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 from recsys.runs.tuned import apply_tuned
+from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
 INDEX = "sweep.json"
@@ -30,13 +33,57 @@ class Job:
     settings: Settings
     folder: RunFolder
     tuned: dict[str, Any] | None
+    data_hashes: dict[str, str]
+    files: dict[str, str]  # that its settings name, each with its hash
 
     @classmethod
     def plan(cls, label: str, settings: Settings, split: Split, sweep_folder: Path) -> "Job":
         settings, tuned = apply_tuned(settings, split)
+        files = named_files(settings)
         identity = [settings.recipe(), settings.seed, settings.eval.model_dump(), settings.trainer.ranks]
-        fingerprint = hash_json([*identity, split.hashes, code_hash(settings)])
-        return cls(label, settings, RunFolder(sweep_folder / f"{slug(label)}-{fingerprint[:10]}"), tuned)
+        fingerprint = hash_json([*identity, split.hashes, list(files.values()), code_identity()])
+        path = current_or_new(
+            sweep_folder / f"{slug(label)}-{fingerprint[:10]}", lambda path: _is_current(RunFolder(path), settings)
+        )
+        return cls(label, settings, RunFolder(path), tuned, split.hashes, files)
+
+    def planned_split(self) -> Split:
+        """The data is read again by whichever process runs the job, so it may have been edited since the plan."""
+        if (split := prepare(self.settings)).hashes != self.data_hashes:
+            raise _changed_since_plan(f"The data of {split.name}")
+        return split
+
+
+def _changed_since_plan(subject: str) -> InputError:
+    return InputError(f"{subject} has changed since the sweep began. Run the sweep again once it is as you want it.")
+
+
+def _is_current(folder: RunFolder, settings: Settings) -> bool:
+    """Whether all of this run was, or can still be, made with the outside code and files that are there now."""
+    if not folder.status():
+        return True  # starting the job explains what is wrong with the folder
+    manifest = folder.manifest()
+    is_mixed = manifest.get("edited_meanwhile") or {"code", "data"} & set(manifest.get("resumed_with", {}))
+    return not is_mixed and not changed_modules(manifest["modules"], settings)
+
+
+def plan_jobs(points: Sequence[tuple[str, Settings, Split]], sweep_folder: Path) -> tuple[list[Job], list[str]]:
+    """The jobs for these labels, settings and splits, and the models that had to leave their tuned settings out.
+
+    Settings that were tuned for only some of a model's jobs on a dataset, such as for one sampler or one split.seed,
+    would be a second thing that varies. All of those jobs then take the defaults.
+    """
+    jobs = [Job.plan(*point, sweep_folder) for point in points]
+    families = [(settings.model.name, split.name, settings.tuned) for _, settings, split in points]
+    tuned, untuned = (
+        {family for family, job in zip(families, jobs, strict=True) if (job.tuned is not None) == state}
+        for state in (True, False)
+    )
+    for place, (label, settings, split) in enumerate(points):
+        if families[place] in tuned & untuned:
+            defaults = settings.changed({"tuned": False, "overrides": [*settings.overrides, "tuned=false"]})
+            jobs[place] = Job.plan(label, defaults, split, sweep_folder)
+    return list({job.folder.path: job for job in jobs}.values()), sorted({name for name, *_ in tuned & untuned})
 
 
 def run_job(planned: Job, parent_run_id: str, observer: job.Observer, slots: int = 1) -> str | None:
@@ -48,15 +95,17 @@ def run_job(planned: Job, parent_run_id: str, observer: job.Observer, slots: int
                 ranks.follow()
             elif folder.status() == FINISHED:  # a cluster may requeue a job that had just ended
                 ranks.dismiss_followers(settings)
+            elif edited := changed_files(planned.files):
+                raise _changed_since_plan(edited[0])
             elif folder.status():
                 job.resume(folder, observer, **device)
             else:
                 facts = {"label": planned.label, "parent_run_id": parent_run_id, "tuned": planned.tuned}
-                job.start(settings.changed(device), prepare(settings), folder.path, observer, **facts)
+                job.start(settings.changed(device), planned.planned_split(), folder.path, observer, **facts)
     except InputError as error:
         return str(error)
     except Exception as error:
-        traceback.print_exc()
+        print(masked(traceback.format_exc()), file=sys.stderr)
         return repr(error)
     return None
 

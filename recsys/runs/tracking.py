@@ -15,8 +15,10 @@ from urllib.parse import quote, unquote
 from filelock import FileLock
 
 from recsys.errors import InputError, Interrupted
+from recsys.evaluation.warm import has_many_cold_users
 from recsys.files import atomic
 from recsys.runs.folder import FAILED, KILLED, RunFolder
+from recsys.secrets import masked, revealed
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -63,14 +65,16 @@ def explained(uri: str) -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError) as error:
-        reason = str(error).partition("\n")[0][:300]
+        reason = masked(str(error)).partition("\n")[0][:300]
+        login = " Its login is never stored: set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
         raise InputError(
-            f"The MLflow store at {uri} cannot be used: {reason}\nCheck tracking.uri; tracking.uri=null turns it off."
+            f"The MLflow store at {masked(uri)} cannot be used: {reason}\n"
+            f"Check tracking.uri; tracking.uri=null turns it off.{login * ('401' in reason)}"
         ) from None
 
 
 def connect(uri: str) -> "MlflowClient":
-    return _connect(str(store_file(uri) or uri))
+    return _connect(str(store_file(uri) or revealed(uri)))
 
 
 @cache
@@ -196,6 +200,9 @@ class Tracker:
         rows = folder.history().to_dicts()
         self.log_curves([{name: value for name, value in row.items() if value is not None} for row in rows], flush=True)
         results = {f"test/{name}": value for name, value in metrics["test"].items()}
+        if has_many_cold_users(metrics["counts"]):
+            results |= {f"test_warm/{name}": value for name, value in metrics["test_warm"].items()}
+        results["test/users_without_training_edge"] = metrics["counts"]["users_without_training_edge"]
         results |= {f"best_valid/{name}": value for name, value in metrics["valid"].items()}
         self.log(
             [

@@ -1,6 +1,6 @@
 """Settings that `tune` chose. They apply by themselves, but only to the model, data and split they were chosen on.
 
-`tuned=paper` applies a paper's own settings in their place.
+`tuned=paper` applies a paper's own settings in their place, and `tuned=MODEL` borrows another model's.
 """
 
 from pathlib import Path
@@ -12,10 +12,13 @@ from pydantic import ValidationError
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.settings.kinds import Section
-from recsys.settings.places import CONF, options
+from recsys.settings.library import compose, variant_keys
+from recsys.settings.messages import suggest
+from recsys.settings.places import CONF, option_files, options
 from recsys.settings.schema import Settings
 
 PAPERS = "papers.yaml"
+Record = dict[str, Any]  # the file, its trials and minutes, and the settings that were applied
 
 
 class Tuned(Section):
@@ -41,32 +44,76 @@ def _read(path: Path) -> Tuned:
         raise InputError(f"{path} is not a file that `recsys tune` wrote. Mend or remove it.") from None
 
 
-def apply_tuned(settings: Settings, split: Split) -> tuple[Settings, dict[str, Any] | None]:
-    """The settings to run with, and what to record of their tuning. The command line and a sweep come first."""
-    if not settings.tuned:
-        return settings, None
+def _changes_objective(settings: Settings) -> bool:
+    return settings.was_given("loss") or settings.was_given("sampler")
+
+
+def candidates(settings: Settings) -> list[tuple[Path, Tuned]]:
+    """The tuned files that would apply on their split, the one that comes first at the front."""
+    if settings.tuned in (False, "paper"):
+        return []
+    files = [(path, _read(path)) for path in reversed(option_files("tuned", settings.config_dirs))]  # the user's first
+    objective = (settings.loss.name, settings.sampler.name)
+    wanted = [(settings.model.name, *objective)]
+    if isinstance(name := settings.tuned, str):
+        if settings.was_given("tuned"):  # on the command line, borrowing comes before the model's own file
+            wanted = []
+        if name in (models := options("model", settings.config_dirs)):
+            lender = compose({"model": name}, {}, settings.config_dirs)
+            wanted.append((lender.model.name, *objective))
+            if not _changes_objective(settings):  # a variant may have another loss or sampler than its lender
+                wanted.append((lender.model.name, lender.loss.name, lender.sampler.name))
+        elif any(tuned.model == name for _, tuned in files):
+            wanted.append((name, *objective))
+        else:
+            raise InputError(
+                f"tuned={name} is unknown.{suggest(name, ['paper', 'true', 'false', *models])} "
+                "It may be true, false, paper, or the model whose tuned settings are borrowed."
+            )
+    return [
+        (path, tuned)
+        for method in dict.fromkeys(wanted)
+        for path, tuned in files
+        if (tuned.model, tuned.loss, tuned.sampler) == method
+    ]
+
+
+def apply_tuned(settings: Settings, split: Split | None) -> tuple[Settings, Record | None]:
+    """The settings to run with, and what to record of their tuning. Without a split, only a paper's can apply.
+
+    The command line, a sweep and a variant's own file come first.
+    """
     if settings.tuned == "paper":
         papers = yaml.load((CONF / PAPERS).read_bytes(), yaml.CSafeLoader)
         if settings.model.name not in papers:
             raise InputError(f"tuned=paper knows {', '.join(papers)}. For {settings.model.name}, use tuned=false.")
-        return _applied(settings, papers[settings.model.name], file=PAPERS, trials=1, minutes=0)
-    model = settings.model.name if settings.tuned is True else settings.tuned
-    wanted = (model, settings.loss.name, settings.sampler.name, split.split_hash)
-    for path in reversed(options("tuned", settings.config_dirs).values()):  # the user's own come last
-        tuned = _read(path)
-        if (tuned.model, tuned.loss, tuned.sampler, tuned.split) == wanted:
-            return _applied(settings, tuned.settings, file=path.name, trials=tuned.trials, minutes=tuned.minutes)
+        values = papers[settings.model.name]
+        if _changes_objective(settings):  # the paper's way of sampling goes with its own loss and sampler
+            values = {key: value for key, value in values.items() if not key.startswith("sampler.")}
+        return _applied(settings, values, file=PAPERS, trials=1, minutes=0)
+    for path, tuned in candidates(settings):
+        if split and tuned.split == split.split_hash:
+            values, flat = tuned.settings, settings.flat()
+            if tuned.model != settings.model.name:  # a borrower need not have every setting of its lender
+                values = {key: value for key, value in values.items() if key in flat}
+            return _applied(settings, values, file=path.name, trials=tuned.trials, minutes=tuned.minutes)
     return settings, None
 
 
-def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, dict[str, Any]]:
-    values = {key: value for key, value in wanted.items() if not settings.was_given(key)}
+def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, Record]:
+    own = variant_keys(settings)
+    values = {key: value for key, value in wanted.items() if not settings.was_given(key) and key not in own}
     return settings.changed(values), {**source, "settings": values}
 
 
-def notice(record: dict[str, Any]) -> str:
-    """What a run says of the settings that were applied to it."""
-    values = " ".join(f"{key}={value}" for key, value in record["settings"].items())
+def notice(settings: Settings, record: Record | None) -> str | None:
+    """What a run says of the settings that were applied to it, or that were asked for and do not exist."""
+    if record is None:
+        if settings.tuned is False or not (settings.search or isinstance(settings.tuned, str)):
+            return None
+        lender = f" or {settings.tuned}" if isinstance(settings.tuned, str) else ""
+        return f"Default settings: none were tuned for {settings.model.name}{lender} on this split, loss and sampler."
+    values = " ".join(f"{key}={value}" for key, value in record["settings"].items()) or "all are overridden"
     if record["file"] == PAPERS:
         return f"The paper's settings: {values}."
     return (

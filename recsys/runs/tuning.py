@@ -14,11 +14,13 @@ from optuna.trial import FrozenTrial, TrialState
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.files import hash_json, is_occupied, write_text
-from recsys.runs.environment import code_hash
+from recsys.files import hash_file, hash_json, is_occupied, read_json, write_json, write_text
+from recsys.runs.environment import code_identity
 from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
+from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
-from recsys.runs.tuned import Tuned
+from recsys.runs.tuned import Tuned, apply_tuned
+from recsys.settings.library import variant_keys
 from recsys.settings.schema import Range, Settings
 from recsys.training.build import with_choices
 from recsys.training.loop import Training
@@ -30,25 +32,45 @@ STARTUP_TRIALS = 5
 MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
 JOURNAL = "study.log"
+MODULES = "modules.json"  # the outside code that the trials ran
 
 
 class Study:
     """The budget is that of the whole study: the same command goes on after a stop, and a larger one extends it."""
 
     def __init__(self, settings: Settings, split: Split) -> None:
-        self.settings, self.split = settings, split
         self.space = _space(settings)
+        self.inherited: dict[str, Any] = {}
+        if isinstance(settings.tuned, str) and settings.was_given("tuned"):  # the search then starts from these
+            settings, record = apply_tuned(settings, split)
+            self.inherited = record["settings"] if record else {}
+        self.settings, self.split = settings, split
         if settings.trainer.ranks > 1:
             raise InputError("`tune` trains each trial on one device. Leave trainer.devices at 1.")
         question = [settings.recipe(), settings.seed, settings.protocol_hash(), split.hashes, repr(self.space)]
-        self.question = hash_json([*question, code_hash(settings)])
+        self.question = hash_json([*question, list(named_files(settings).values()), code_identity()])
         default = OUTPUTS / f"tune-{slug(settings.model.name)}-{slug(split.name)}-{self.question[:8]}"
-        self.path = Path(settings.run_dir).expanduser() if settings.run_dir else default
+        self.path = (
+            Path(settings.run_dir).expanduser() if settings.run_dir else current_or_new(default, self._is_current)
+        )
         self.winner_file = self.path / "tuned" / f"{slug(settings.model.name)}_{slug(split.name)}.yaml"
         if is_occupied(self.path) and not (self.path / JOURNAL).exists():
             raise InputError(f"{self.path} holds something other than a study. Choose another run_dir.")
+        imported_modules(settings)  # now, so that they are hashed as they are imported
         # Building the model refuses at once what is wrong for every trial, and says what its `auto` settings come to.
         self.defaults = with_choices(settings, Training(settings, split).module.model.chosen).flat()
+
+    def _is_current(self, path: Path) -> bool:
+        return not (path / MODULES).exists() or not changed_modules(read_json(path / MODULES), self.settings)
+
+    def _note_modules(self) -> None:
+        if modules := imported_modules(self.settings):
+            file = self.path / MODULES
+            write_json(file, modules | (read_json(file) if file.exists() else {}))
+
+    def _require_unedited_winner(self, study: optuna.Study) -> None:
+        if self.winner_file.exists() and study.user_attrs.get("winner") not in (None, hash_file(self.winner_file)):
+            raise InputError(f"{self.winner_file} was edited, so it is kept. Move it away to go on with the study.")
 
     def run(self, on_trial: Callable[[FrozenTrial], None], observer: Observer) -> Tuned:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -56,6 +78,7 @@ class Study:
         parent = Tracker(self.settings)
         with RunFolder(self.path).locked():
             study = self._open()
+            self._require_unedited_winner(study)
             name = f"tune {self.settings.model.name} on {self.split.name}"
             tags = {RUN_DIR_TAG: str(self.path.resolve()), "recsys.kind": "study"}
             parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
@@ -63,7 +86,9 @@ class Study:
                 while (seconds := self._seconds_left(study)) > 0 and (trial := self._untried(study)):
                     on_trial(self._trial(study, trial, parent, time.monotonic() + seconds, observer))
                 winner = self._winner(study)
+                self._require_unedited_winner(study)
                 write_text(self.winner_file, winner.to_yaml())
+                study.set_user_attr("winner", hash_file(self.winner_file))
                 parent.log([(winner.trials, {f"best_valid/{winner.select}": winner.validation})])
                 parent.log_file(self.winner_file)
             except BaseException as error:
@@ -88,7 +113,7 @@ class Study:
             study.set_user_attr("id", uuid.uuid4().hex)
             flat = self.defaults  # the first trial is the defaults, as far as the space holds them
             study.enqueue_trial({key: flat[key] for key, kind in self.space.items() if _holds(kind, flat[key])})
-        if study.user_attrs["question"] != self.question:
+        if study.user_attrs["question"] != self.question or not self._is_current(self.path):
             raise InputError(f"{self.path} holds a study of other settings, data or code. Choose another run_dir.")
         for trial in study.get_trials(states=[TrialState.RUNNING]):  # cut off: it is tried again
             study.tell(trial.number, state=TrialState.FAIL)
@@ -148,6 +173,7 @@ class Study:
             status = status_after(error)
             raise
         finally:
+            self._note_modules()
             tracker.close(status)
         trial.set_user_attr("seconds", time.monotonic() - started)
         state = TrialState.FAIL if score is None else TrialState.PRUNED if pruned else TrialState.COMPLETE
@@ -169,7 +195,7 @@ class Study:
             validation=study.best_value,
             trials=len(spent),
             minutes=round(sum(spent) / 60, 1),
-            settings=given | _values(study.best_trial),
+            settings=self.inherited | given | _values(study.best_trial),
         )
 
     def on_edge(self, winner: Tuned) -> list[str]:
@@ -200,11 +226,17 @@ def _holds(kind: BaseDistribution, value: Any) -> bool:
 
 
 def _space(settings: Settings) -> dict[str, BaseDistribution]:
-    """The model's search space, less what the command line fixes and what another loss or sampler has no use for."""
+    """The model's search space, less what the command line or a variant's file fixes, and what has no use here."""
     space: dict[str, BaseDistribution] = {}
-    flat = settings.flat()
+    flat, own = settings.flat(), variant_keys(settings)
     for key, choice in (settings.search or {}).items():
-        if settings.was_given(key) or (key not in flat and key.startswith(("loss.", "sampler."))):
+        if key in own and any(text.lstrip("+").startswith(f"search.{key}") for text in settings.overrides):
+            raise InputError(
+                f"The file of {settings.model.name} sets {key}. To search it, list it under `search` there."
+            )
+        if choice is None or key in own or settings.was_given(key):
+            continue
+        if key not in flat and key.startswith(("loss.", "sampler.")):
             continue
         for value in (choice.low, choice.high) if isinstance(choice, Range) else choice:
             settings.changed({key: value})

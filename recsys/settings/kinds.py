@@ -95,6 +95,9 @@ PARAMETERS: dict[str, Any] = {
     "like_rate_power": Annotated[Weight, Field(le=8)] | Auto,
     "user_power": Fraction,
     "item_power": Fraction,
+    "product_dim": Annotated[Count, Field(le=8192)] | None,
+    "init": Literal["normal", "xavier"],
+    "l2_on": Literal["table", "output"],
 }
 
 

@@ -60,5 +60,22 @@ def _layers(group: str, name: str, config_dirs: Sequence[str]) -> tuple[list[Dic
     return [*layers, content if is_global else OmegaConf.create({group: content})], wishes
 
 
+def variant_keys(settings: Settings) -> set[str]:
+    """The keys that the model's file sets itself, if it is a variant: one that extends or borrows from another."""
+    chosen = [text.partition("=")[2] for text in settings.overrides if text.partition("=")[0] == "model"]
+    return _variant_keys(chosen[-1], settings.config_dirs) if chosen else set()
+
+
+def _variant_keys(name: str, config_dirs: Sequence[str]) -> set[str]:
+    defaults = cast(DictConfig, OmegaConf.load(find_option("model", name, config_dirs))).get("defaults", [])
+    parents = [entry for entry in defaults if isinstance(entry, str) and entry != "_self_"]
+    own = cast(dict, OmegaConf.to_container(_layers("model", name, config_dirs)[0][-1]))
+    if not parents and not isinstance(own.get("tuned"), str):
+        return set()
+    # What its own search space lists is only a starting point.
+    searched = {key for key, space in (own.pop("search", None) or {}).items() if space is not None}
+    return set(flatten(own)).union(*(_variant_keys(parent, config_dirs) for parent in parents)) - searched
+
+
 def default_tracking_uri() -> str:
     return str(OmegaConf.load(CONF / "config.yaml").tracking.uri)

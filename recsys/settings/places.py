@@ -11,9 +11,14 @@ SWEEPS = PACKAGE / "_multirun" if _IS_WHEEL else PACKAGE.parent / "multirun"
 GROUPS = ("trainer", "split", "loss", "sampler", "dataset", "model")  # in the order of conf/config.yaml
 
 
-def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
+def option_files(group: str, config_dirs: Sequence[str] = ()) -> list[Path]:
+    """The shipped ones, then those of each config folder."""
     folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
+    return [path for folder in folders for path in sorted(folder.glob("*.yaml"))]
+
+
+def options(group: str, config_dirs: Sequence[str] = ()) -> dict[str, Path]:
+    return {path.stem: path for path in option_files(group, config_dirs)}
 
 
 def make_importable(config_dirs: Sequence[str]) -> None:

@@ -29,7 +29,7 @@ from recsys.settings.kinds import (
 from recsys.settings.messages import explain, reasons, unknown_key
 
 MAX_CUTOFF = 1000
-MASKS = {"mask_valid", "mask_dislikes"}
+PROTOCOL_KEYS = {"mask_valid", "mask_dislikes", "users", "cold_users"}
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
 
 
@@ -142,14 +142,14 @@ class Settings(Section):
     seed: Seed
     refit: Switch
     tuned: Switch | str
-    search: dict[str, Range | Annotated[list[Any], Field(min_length=1)]] | None
+    search: dict[str, Range | Annotated[list[Any], Field(min_length=1)] | None] | None  # null: not searched
     tune: TuneSettings
     data_dir: Text
     cache_dir: Text | None
     run_dir: Text | None
     tracking: TrackingSettings
-    overrides: list[str] = []  # as the user gave them
-    config_dirs: list[str] = []  # where the user's own YAML files and classes lie
+    overrides: list[str] = Field(default_factory=list)  # as the user gave them
+    config_dirs: list[str] = Field(default_factory=list)  # where the user's own YAML files and classes lie
 
     def was_given(self, key: str) -> bool:
         """Whether the command line, a sweep or a Python caller set this key, or chose this group."""
@@ -173,15 +173,13 @@ class Settings(Section):
 
     def protocol_hash(self) -> str:
         # A change to the formula of a metric must raise its version here.
-        return hash_json({"metrics": 1, "refit": self.refit, **self.eval.model_dump(include=MASKS)})
+        return hash_json({"metrics": 2, "refit": self.refit, **self.eval.model_dump(include=PROTOCOL_KEYS)})
 
     def protocol_in_words(self) -> str:
         hidden = "training items of both signs" if self.eval.mask_dislikes else "training likes"
-        if self.refit:
-            return f"full ranking; {hidden} hidden; refitted on train plus validation"
-        return (
-            f"full ranking; {hidden} hidden; validation items {'hidden' if self.eval.mask_valid else 'left in'} at test"
-        )
+        validation = f"validation items {'hidden' if self.eval.mask_valid else 'left in'} at test"
+        rules = ["full ranking", f"{hidden} hidden", "refitted on train plus validation" if self.refit else validation]
+        return "; ".join(rules + ["only users with a training edge scored"] * (self.eval.users == "warm"))
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A checked copy, with the given dotted keys replaced."""

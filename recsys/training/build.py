@@ -12,10 +12,13 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.evaluation.cold_start import ColdStartScorer
+from recsys.evaluation.ranking import Scorer
 from recsys.graph.signed import SignedGraph, training_graph
 from recsys.losses.base import RankingLoss
 from recsys.models.base import EmbeddingModel, Recommender
 from recsys.sampling.base import Sampler
+from recsys.secrets import revealed
 from recsys.settings.messages import suggest
 from recsys.settings.places import make_importable
 from recsys.settings.schema import Component, Settings
@@ -73,7 +76,7 @@ def construct(kind: type[Built], group: str, component: Component, **offered: An
             raise InputError(f"{component.name} has no setting {group}.{name}.{suggest(name, takes)}")
         try:
             checker = TypeAdapter(hints.get(name, Any), config=ConfigDict(arbitrary_types_allowed=True))
-            arguments[name] = checker.validate_python(value)
+            arguments[name] = checker.validate_python(revealed(value))
         except ValidationError as error:
             raise InputError(f"{group}.{name}={value}: {error.errors()[0]['msg'].removeprefix('Input ')}.") from None
     for name, parameter in takes.items():
@@ -103,6 +106,13 @@ def build_model(settings: Settings, split: Split) -> Recommender:
     if isinstance(model, EmbeddingModel):
         model.unit_length = model.dot_product and build_loss(settings, graph).cosine
     return model
+
+
+def with_cold_start(scorer: Scorer, model: Recommender, split: Split, settings: Settings) -> Scorer:
+    """The scorer by which users are ranked. `split` is the one that the model was trained on."""
+    if settings.eval.cold_users == "model":
+        return scorer
+    return ColdStartScorer(scorer, model.known_users(), model.graph, split)
 
 
 def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:

@@ -47,9 +47,10 @@ class GameModule(GradientModule):
         super().start_epoch(epoch)
         self.warmup.start_epoch(epoch)
         self.is_warming_up = epoch < self.sampler.warmup_epochs
-        self.trainer.optimizers[0].param_groups[1]["lr"] = (
-            self.settings.optim.lr if self.is_warming_up else self.sampler.lr
-        )
+
+    def rates(self, epoch: int) -> list[float]:
+        rate = self.settings.optim.lr
+        return [rate, rate if epoch < self.sampler.warmup_epochs else self.sampler.lr]
 
     def terms(self, draw: Draw, share: slice) -> dict[str, Tensor]:
         generator, discriminator, graph = self.warmup.model, self.objective.model, self.model.graph

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from pytorch_lightning import Trainer
@@ -18,13 +19,21 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
 from recsys.evaluation.evaluator import Evaluator, require_held_out_likes
-from recsys.graph.signed import SignedGraph
-from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
-from recsys.models.popularity import Popularity
+from recsys.evaluation.warm import warm_means
+from recsys.models.base import EmbeddingModel, SolvedModel
 from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.schema import Settings
-from recsys.training.build import build_loss, build_model, build_sampler, choose_device, repeatable, with_choices
+from recsys.training.build import (
+    build_loss,
+    build_model,
+    build_sampler,
+    choose_device,
+    repeatable,
+    with_choices,
+    with_cold_start,
+)
 from recsys.training.game import GameModule
 from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
 from recsys.training.objective import Objective
@@ -49,7 +58,7 @@ class Training:
     """Making one checks that the settings suit the data, before anything is written."""
 
     def __init__(self, settings: Settings, split: Split) -> None:
-        require_held_out_likes(split)
+        require_held_out_likes(split, settings)
         self.settings, self.split = settings, split
         self.device = choose_device(settings, int(os.environ.get("LOCAL_RANK", 0)) if settings.trainer.ranks > 1 else 0)
         if self.device.type == "cuda":
@@ -75,14 +84,16 @@ class Training:
                 progress.best_weights, saved = {}, {}
                 if settings.refit:
                     progress.refitting, progress.epoch = True, 0
+            trained_on = self.split.refitted() if progress.refitting else self.split
             if progress.refitting:
                 del self.module  # first, to free its memory
-                self.module = build_module(with_choices(settings, progress.chosen), self.split.refitted())
+                self.module = build_module(with_choices(settings, progress.chosen), trained_on)
                 self._phase(progress, observer, checkpoint, saved)
             model = self.module.model.to(self.device).eval()
             evaluator = Evaluator(self.split, "test", settings, self.device)
-            test = evaluator(model.scorer())
-            popularity = evaluator(self._popularity().to(self.device).scorer())
+            scorer = with_cold_start(model.scorer(), model, trained_on, settings)
+            test, popularity = evaluator(scorer), evaluator(popularity_scorer(trained_on, self.device))
+        is_cold = scorer.is_cold.cpu().numpy()[evaluator.users] if isinstance(scorer, ColdStartScorer) else []
 
         def timings(name: str) -> list[float]:
             return [record[name] for record in progress.history if name in record]
@@ -90,6 +101,7 @@ class Training:
         metrics = {
             "valid": progress.best_metrics,
             "test": test.metrics,
+            "test_warm": warm_means(test.per_user),
             "best_epoch": progress.best_epoch,
             "epochs": len(progress.history),
             "steps_per_epoch": steps,
@@ -100,17 +112,13 @@ class Training:
                 "total": earlier + time.perf_counter() - started,
             },
             "popularity": popularity.metrics,
-            "counts": evaluator.counts(),
-            "parameters": sum(tensor.numel() for tensor in model.state_dict().values()),
+            "popularity_warm": warm_means(popularity.per_user),
+            "counts": evaluator.counts() | {"users_given_popular_items": int(sum(is_cold))},
+            "parameters": model.count_parameters(),
             "chosen": progress.chosen,
             "trials": int(progress.history[0].get("train/trials", 1)),
         }
         return Outcome(model, metrics, test.per_user, progress.history)
-
-    def _popularity(self) -> Recommender:
-        split = self.split.refitted() if self.settings.refit else self.split
-        likes = split.train[split.train.values >= split.threshold]
-        return Popularity(SignedGraph(likes, split.n_users, split.n_items))
 
     def _phase(
         self, progress: Progress, observer: Observer, checkpoint: Path | None, saved: dict[str, Any]
@@ -125,7 +133,9 @@ class Training:
         if isinstance(module, SolverModule):
             users = module.model.search_users
             sample = Evaluator(self.split, "valid", settings, self.device, users) if users else evaluator
-            module.validate = lambda scorer: sample(scorer).metrics[settings.eval.select]
+            module.validate = lambda scorer: sample(
+                with_cold_start(scorer, module.model, self.split, settings)
+            ).metrics[settings.eval.select]
         supervisor = Supervisor(
             module, settings, progress, evaluator, observer, checkpoint, saved.get("optimizers", [])
         )
@@ -152,7 +162,8 @@ def _quiet_lightning() -> Iterator[None]:
     for logger in loggers:
         logger.setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings():
+        # Lightning's teardown deletes WORLD_SIZE, which may belong to a distributed job of the caller's.
+        with warnings.catch_warnings(), patch.dict(os.environ):
             warnings.simplefilter("ignore", PossibleUserWarning)
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             warnings.filterwarnings("ignore", message=".*(broadcast_buffers|find_unused_parameters)")

@@ -82,6 +82,14 @@ class GradientModule(TrainingModule):
     def start_epoch(self, epoch: int) -> None:
         super().start_epoch(epoch)
         self.objective.start_epoch(epoch)
+        # Over max_epochs in a refit too, so that it has the same rates.
+        factor = 1 - epoch / self.settings.trainer.max_epochs if self.settings.optim.schedule == "linear" else 1
+        for group, rate in zip(self.trainer.optimizers[0].param_groups, self.rates(epoch), strict=True):
+            group["lr"] = rate * factor
+
+    def rates(self, epoch: int) -> list[float]:
+        """The rate of each group of parameters, before the schedule."""
+        return [self.settings.optim.lr]
 
     def batches(self) -> Iterable[Draw]:
         return self.objective.batches()

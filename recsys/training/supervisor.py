@@ -13,7 +13,7 @@ from recsys.errors import InputError
 from recsys.evaluation.evaluator import Evaluator
 from recsys.files import atomic
 from recsys.settings.schema import Settings
-from recsys.training.build import seed_for
+from recsys.training.build import seed_for, with_cold_start
 from recsys.training.modules import TrainingModule
 from recsys.training.progress import Progress
 
@@ -45,10 +45,6 @@ class Supervisor(Callback):
         self.started = time.perf_counter()
         # All chance in an epoch follows from the seed and its number, so a checkpoint needs no generator's state.
         torch.manual_seed(seed_for(self.settings.seed, 1, self.progress.epoch))
-        if self.settings.optim.schedule == "linear":  # over max_epochs in a refit too, so that it has the same rates
-            rate = self.settings.optim.lr * (1 - self.progress.epoch / self.settings.trainer.max_epochs)
-            for group in (group for optimizer in trainer.optimizers for group in optimizer.param_groups):
-                group["lr"] = rate
         self.module.train()
         self.module.start_epoch(self.progress.epoch)
 
@@ -77,7 +73,8 @@ class Supervisor(Callback):
 
     def _validate(self) -> dict[str, float]:
         started, model, progress = time.perf_counter(), self.module.model, self.progress
-        metrics = self.evaluator(model.eval().scorer()).metrics
+        scorer = with_cold_start(model.eval().scorer(), model, self.evaluator.split, self.settings)
+        metrics = self.evaluator(scorer).metrics
         if progress.consider(metrics, self.settings.eval.select):
             progress.chosen = dict(model.chosen)
             weights = model.state_dict()

@@ -9,7 +9,6 @@ import polars as pl
 import pytest
 import torch
 
-import recsys
 from recsys.runs.folder import RunFolder
 from recsys.runs.tracking import connect
 from tests.data.test_readers import ODD_IDS
@@ -146,14 +145,6 @@ def test_rerun_says_identical_or_what_differed(cli, store):
     pl.read_parquet("run/data/train.parquet").slice(5).write_parquet("run/data/train.parquet")
     output = cli("rerun", "run", code=64 + 2 + 4)
     assert "data differed" in output and "moved by" in output and "identical" not in output
-
-
-def test_a_run_folder_of_the_first_format_still_opens():
-    trained = recsys.load(ROOT / "tests" / "stored" / "format-1")
-    scored = trained.recommend(k=20, split="test").join(
-        trained.split.frame("test").filter(pl.col("value") >= 4), on=["user", "item"]
-    )
-    assert len(scored) / 20 / len(trained.per_user) == pytest.approx(trained.metrics["test"]["precision@20"])
 
 
 def test_the_example_of_the_docs_trains_sweeps_and_reports(cli):

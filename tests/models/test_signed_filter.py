@@ -34,7 +34,6 @@ def test_it_is_the_dense_formula(seed, rank, weight, power, tail):
     gains = torch.cat([tail * values[:-rank], values[-rank:] ** power])
     like_rate = (likes.sum(0) + 5 * likes.sum() / len(graph)) / ((likes + dislikes).sum(0) + 5)
     expected = ratings / of_items**0.3 @ (vectors * gains) @ vectors.T * of_items**0.2 * like_rate**1.5
-    expected[~ratings.any(dim=1)] = likes.sum(0)
     powers = {"spectrum_power": power, "history_power": 0.3, "popularity_power": 0.2, "like_rate_power": 1.5}
     ours = solved_scores(graph, dislike_weight=weight, rank=rank, tail_weight=tail, **powers)
     torch.testing.assert_close(ours.double(), expected, atol=2e-3, rtol=1e-3)

@@ -16,7 +16,8 @@ from recsys.reporting import formats
 from recsys.reporting.document import Cell, Section, Table
 from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
-from tests.helpers import SMALL_ARGS, UNTRACKED
+from tests.helpers import SMALL_ARGS, UNTRACKED, column
+from tests.helpers import report_tables as tables
 
 NASTY = "=a_b%c&d<script>$x#{~}^\\|[한]"
 
@@ -28,17 +29,10 @@ def runs(tmp_path_factory):
     for seed in (0, 1):
         for dim in (2, 16):
             recsys.fit("wmf", data, {"trainer.max_epochs": 4}, dim=dim, seed=seed).save(root / f"wmf-{dim}-{seed}")
-        recsys.fit("bprmf", data, {"trainer.max_epochs": 2}, seed=seed).save(root / f"loser-{seed}")
-        recsys.fit("bprmf", data, {"trainer.max_epochs": 2}, seed=seed, name=NASTY).save(root / f"twin-{seed}")
+        stalled = {"optim.lr": 1e-12, "eval.patience": 1}  # it levels off at once, so its training is not cut short
+        recsys.fit("bprmf", data, stalled, seed=seed).save(root / f"loser-{seed}")
+        recsys.fit("bprmf", data, stalled, seed=seed, name=NASTY).save(root / f"twin-{seed}")
     return root
-
-
-def tables(*paths, **options):
-    return {table.name: table for section in build(paths, False, analyses=False, **options) for table in section.tables}
-
-
-def column(table, name):
-    return {row[0].text: row[table.header.index(name)] for row in table.rows}
 
 
 def metric(path, part="test"):

@@ -96,7 +96,7 @@ def test_an_interrupted_sweep_skips_resumes_and_notices_changes(cli, store, monk
     assert result_of(next(Path("outputs").glob("*/seed=1-*"))) == result_of("alone")
 
     assert cli(*command, "seed=0,1,2,3").count("Skipping") == 3
-    monkeypatch.setattr("recsys.runs.environment._package_hash", lambda: "other code")
+    monkeypatch.setattr("recsys.runs.environment.package_hash", lambda: "other code")
     assert "Skipping" not in cli(*command, "seed=0,1")
 
 

@@ -1,10 +1,18 @@
+import shutil
+from pathlib import Path
+
 import pytest
+import torch
 import yaml
 
 import recsys
+from recsys.data.prepare import prepare
+from recsys.runs.folder import RunFolder, find_runs
 from recsys.runs.tuned import PAPERS, apply_tuned
 from recsys.settings.places import CONF, options
-from tests.helpers import settings_for
+from recsys.settings.schema import flatten
+from recsys.training.build import build_model
+from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, batch_of, settings_for, write_files
 
 SHIPPED = {name: yaml.safe_load(path.read_text()) for name, path in options("tuned").items()}
 
@@ -33,3 +41,116 @@ def test_a_shipped_file_gives_its_validation_figure(real_data):
     trained = recsys.fit("ease", recsys.load_data("amazon_music", data_dir=real_data, download=False))
     assert trained.tuned["file"] == "ease_amazon_music.yaml"
     assert trained.metrics["valid"]["ndcg@20"] == pytest.approx(SHIPPED["ease_amazon_music"]["validation"], abs=2e-4)
+
+
+BRIEF = [*SMALL_ARGS, "trainer.max_epochs=1", UNTRACKED]
+
+
+def write_tuned(model, settings, file="mine/tuned/one.yaml", **changes):
+    content = {"model": model, "loss": "bpr", "sampler": "uniform", "dataset": "demo", "select": "ndcg@20"}
+    content |= {"split": prepare(settings_for(SMALL)).split_hash, "validation": 0.1, "trials": 7, "minutes": 1}
+    write_files({file: yaml.safe_dump(content | {"settings": settings} | changes)})
+
+
+@pytest.fixture
+def trained(cli):
+    """The flat settings of a run with the config folder `mine`, which `--cfg job` must have printed too."""
+
+    def call(*overrides):
+        shutil.rmtree("run", ignore_errors=True)
+        command = ["--config-dir", "mine", *BRIEF, *overrides, "run_dir=run"]
+        cli(*command)
+        ran, printed = RunFolder(Path("run")).settings().flat(), flatten(yaml.safe_load(cli(*command, "--cfg", "job")))
+        assert {key: printed[key] for key in ran} == ran
+        return ran
+
+    return call
+
+
+def test_what_a_variant_sets_itself_beats_what_it_borrows(trained):
+    write_tuned("lightgcn", {"model.dim": 32, "model.layers": 1, "optim.lr": 0.02})
+    header = "# @package _global_\ntuned: lightgcn\n"
+    variants = {
+        "deep": "defaults: [lightgcn, _self_]\nmodel: {name: deep, layers: 3}",  # which is also the default
+        "deeper": "defaults: [lightgcn_wide, _self_]\nmodel: {name: deeper, layers: 4}",
+        "pointwise": "defaults: [lightgcn, _self_, override /loss: bce]\nmodel: {name: pointwise}",
+        "flat": "model: {name: flat, _target_: recsys.models.bprmf.BPRMF, dim: 8}",
+    }
+    write_files({f"mine/model/{name}.yaml": header + text for name, text in variants.items()})
+    found = {
+        name: list(map(trained(f"model={name}").get, ("model.dim", "model.layers", "optim.lr")))
+        for name in ("lightgcn_wide", *variants)
+    }
+    assert found == {
+        "lightgcn_wide": [128, 1, 0.02],
+        "deep": [32, 3, 0.02],
+        "deeper": [128, 4, 0.02],
+        "pointwise": [32, 1, 0.02],
+        "flat": [8, None, 0.02],
+    }
+
+
+def test_tune_leaves_alone_what_makes_a_variant_and_what_has_no_effect_on_it(cli):
+    variant = "# @package _global_\ndefaults: [sgl, _self_]\nmodel: {name: plain, contrast_weight: 0.0}"
+    write_files({"mine/model/plain.yaml": variant})
+    study = ["tune", "--config-dir", "mine", *BRIEF, "tune.trials=1"]
+    assert "contrast_weight" not in cli(*study, "model=plain")
+    assert "list it under `search`" in cli(*study, "model=plain", "search.model.contrast_weight.high=1", code=1)
+    assert "margin" not in cli(*study, "model=sigrec_no_sign_loss")
+
+
+def test_tune_starts_from_the_papers_settings_when_asked_to(cli):
+    output = cli("tune", "model=lightgcn", "tuned=paper", *BRIEF, "tune.trials=1")
+    assert "optim.batch_size=2048" in output and "optim.l2=0.0001" in output
+
+
+def test_a_models_own_tuned_file_comes_before_a_borrowed_one(cli, trained):
+    write_tuned("sigrec", {"optim.lr": 0.02})
+    write_tuned("sigrec_no_sign_loss", {"optim.lr": 0.03}, "mine/tuned/own.yaml")
+    assert trained("model=sigrec_no_sign_loss")["optim.lr"] == 0.03
+    assert trained("model=sigrec_no_sign_loss", "tuned=sigrec")["optim.lr"] == 0.02
+    assert "none were tuned for lightgcn_wide or lightgcn" in cli("model=lightgcn_wide", *BRIEF)
+
+
+def test_a_file_of_the_same_name_for_another_split_hides_nothing(trained):
+    write_tuned("lightgcn", {"optim.lr": 0.02})
+    write_tuned("lightgcn", {"optim.lr": 0.03}, "other/tuned/one.yaml", split="another")
+    assert trained("model=lightgcn", "--config-dir", "other")["optim.lr"] == 0.02
+
+
+@pytest.mark.parametrize("command", [[], ["-m"], ["tune"], ["--cfg", "job"]], ids=str)
+def test_an_unknown_name_is_refused(cli, command):
+    assert "Did you mean paper?" in cli(*command, "tuned=papr", *BRIEF, code=1)
+
+
+def test_cfg_job_says_when_it_cannot_know(cli):
+    output = cli("--cfg", "job", "model=sigrec", "dataset=kuairand", "dataset.download=false")
+    assert "# Tuned settings may apply" in output and yaml.safe_load(output)["model"]["layers"] == 3
+    assert yaml.safe_load(cli("--cfg", "job", "model=lightgcn", "tuned=paper"))["optim"]["lr"] == 0.001
+
+
+@pytest.mark.parametrize("axis", ["sampler=uniform,dns", "loss=bpr,bce", "split.seed=0,1"])
+def test_settings_tuned_for_one_point_of_a_sweep_apply_to_none(cli, axis):
+    write_tuned("bprmf", {"optim.lr": 0.02})
+    assert "varies nothing else" in cli("-m", "--config-dir", "mine", "model=bprmf", axis, *BRIEF, "run_dir=sweep")
+    assert [run.settings().optim.lr for run in find_runs(Path("sweep"))] == [0.01, 0.01]
+
+
+def test_the_papers_sampling_and_widths():
+    def of(model, **changes):
+        return apply_tuned(settings_for({"tuned": "paper"}, model=model, **changes), None)[0]
+
+    assert {of(model).sampler.positives for model in ("bprmf", "lightgcn", "ngcf")} == {"users"}
+    assert of("bprmf", sampler="irgan").sampler.positives == "edges"
+    split = prepare(settings_for(SMALL))
+    neumf = build_model(of("neumf"), split)
+    assert (len(neumf.product_weights), neumf.from_user.in_features + neumf.from_item.in_features) == (8, 64)
+    table = build_model(of("sgl"), split).table.weight
+    assert float(table.detach().abs().max()) == pytest.approx((6 / sum(table.shape)) ** 0.5, rel=0.01)
+
+
+def test_the_papers_penalty_of_xsimgcl_is_on_unsquared_final_embeddings():
+    settings = apply_tuned(settings_for({"tuned": "paper"}, model="xsimgcl"), None)[0]
+    z = torch.tensor([[3.0, 0.0], [0.0, 4.0], [1.0, 0.0], [9.0, 9.0]])
+    penalty = build_model(settings, prepare(settings_for(SMALL))).penalty(batch_of(z, [[0, 2, 3], [1, 2, 3]]))
+    assert penalty.item() == pytest.approx((5 + 2**0.5) / 2)

@@ -13,6 +13,7 @@ from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import hash_weights
 from recsys.settings.places import options
+from recsys.training.build import build_model
 from recsys.training.loop import Training
 from recsys.training.modules import build_optimizer
 from tests.helpers import SMALL, settings_for
@@ -82,6 +83,14 @@ def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, sche
     assert seen == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
 
 
+def test_the_generator_of_irgan_follows_the_schedule_too(data):
+    changes = {"optim.lr": 0.2, "optim.schedule": "linear", "trainer.max_epochs": 4, "sampler.warmup_epochs": 2}
+    settings = settings_for({**changes, "sampler.lr": 0.04}, model="bprmf", sampler="irgan")
+    training, seen = Training(settings, data.split), []
+    training.run(lambda _: seen.append(training.module.trainer.optimizers[0].param_groups[1]["lr"]))
+    assert seen == pytest.approx([0.2, 0.15, 0.02, 0.01])
+
+
 def test_adams_second_moment_has_the_memory_and_the_floor_that_it_is_given():
     weight = torch.nn.Parameter(torch.zeros(1))
     optimizer = build_optimizer([weight], settings_for({"optim.lr": 1, "optim.beta2": 0, "optim.eps": 1}).optim)
@@ -101,6 +110,40 @@ def test_sigrec_leans_on_its_sign_loss_only_where_dislikes_swamp_the_likes(data)
     assert recsys.fit("sigrec", swamped, brief).metrics["chosen"] == {"margin": 0.5, "sign_weight": 30}
     explicit = recsys.fit("sigrec", swamped, brief, margin=0.9)
     assert (explicit.model.margin, explicit.metrics["chosen"]) == (0.9, {"sign_weight": 30})
+
+
+def test_the_graphs_threshold_does_not_move_sigrecs_choice(data):
+    train = data.split.train
+    popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
+    values = np.where(popular, 4.0, 5.0)
+    values[::50] = 1
+    split = replace(data.split, train=replace(train, values=values))
+    chosen = [build_model(settings_for({"graph.threshold": tau}), split).chosen for tau in (None, 5, "user_mean")]
+    assert chosen == [{"margin": 0.9, "sign_weight": 0.1}] * 3
+
+
+def test_parameters_are_the_numbers_that_were_learnt(data):
+    def count(model, **keywords):
+        return recsys.fit(model, data, {"trainer.max_epochs": 1}, **keywords).metrics["parameters"]
+
+    assert count("sigformer", dim=8, layers=2, hops=2) == 270 * 8 + 2 + 2 * 6
+    assert (count("itemknn", neighbours=3), count("signed_filter", rank=8), count("wmf", dim=8)) == (360, 968, 2160)
+
+
+def test_fit_inside_a_distributed_job_of_the_callers_keeps_to_itself(data):
+    code = f"""
+import os, sys, recsys, torch.distributed as dist
+dist.init_process_group("gloo", init_method=sys.argv[1], rank=int(os.environ["RANK"]), world_size=2)
+trained = recsys.fit("bprmf", recsys.load_data("demo", {SMALL}), {{"trainer.max_epochs": 2}}, seed=dist.get_rank())
+dist.barrier()
+print(trained.metrics["test"], os.environ["WORLD_SIZE"])
+"""
+    command = [sys.executable, "-c", code, Path("meeting").absolute().as_uri()]
+    places = [{"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"} for rank in "01"]
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | own) for own in places]
+    for seed, process in enumerate(processes):
+        alone = recsys.fit("bprmf", data, {"trainer.max_epochs": 2}, seed=seed)
+        assert process.communicate(timeout=200)[0] == f"{alone.metrics['test']} 2\n"
 
 
 @pytest.mark.parametrize("model", EMBEDDING_MODELS)

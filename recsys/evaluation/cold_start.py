@@ -1,0 +1,38 @@
+"""Users of whom a model knows nothing. Every model gives them the same list: the most liked items."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys.data.split import Split
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.signed import SignedGraph
+
+
+def popularity_scorer(split: Split, device: torch.device) -> Scorer:
+    """Scores each item by its training likes, whatever graph a model was given."""
+    likes = np.bincount(split.train.items[split.train.values >= split.threshold], minlength=split.n_items)
+    counts = torch.tensor(likes, dtype=torch.float32, device=device)
+    return lambda users: counts.repeat(len(users), 1)
+
+
+class ColdStartScorer:
+    """A model's scorer, with popularity in the place of the scores that say nothing about their user.
+
+    Those are the scores of users who are not `known` (n_users, bool), and of users without a like whose scores are
+    all equal, as under a linear model in which dislikes weigh nothing. `is_cold` marks them as they are scored.
+    """
+
+    def __init__(self, scorer: Scorer, known: Tensor, graph: SignedGraph, split: Split) -> None:
+        self.scorer, self.is_cold = scorer, ~known
+        self.popularity = popularity_scorer(split, known.device)
+        self.has_like = torch.zeros_like(known).index_fill_(0, graph.users[graph.liked], True)
+
+    def __call__(self, users: Tensor) -> Tensor:
+        scores = self.scorer(users)
+        if len(rows := (~self.has_like[users] & ~self.is_cold[users]).nonzero()[:, 0]):
+            lowest, highest = scores[rows].aminmax(dim=1)
+            self.is_cold[users[rows]] = highest - lowest == 0  # never true of NaN or ∞, which stay errors
+        if len(rows := self.is_cold[users].nonzero()[:, 0]):
+            scores[rows] = self.popularity(users[rows]).to(scores.dtype)
+        return scores

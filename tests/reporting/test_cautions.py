@@ -1,0 +1,102 @@
+"""A report never contradicts itself, and never shows unequal or unfinished training as an effect."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import recsys
+from recsys.files import read_json, write_json
+from recsys.reporting.report import build
+from recsys.runs.folder import RunFolder
+from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, column, report_tables
+
+STALLED = {"optim.lr": 1e-12, "eval.patience": 1}
+
+
+@pytest.fixture(scope="module")
+def data():
+    return recsys.load_data("demo", SMALL)
+
+
+def starred(table):
+    return {row[0].text for row in table.rows for cell in row if cell.significant}
+
+
+def plots(*paths):
+    return {
+        plot.name: plot for section in build(list(map(Path, paths)), True, analyses=False) for plot in section.plots
+    }
+
+
+@pytest.mark.parametrize(
+    ("sweep", "sentence"),
+    [
+        (["+sweep=margin", "model=sigrec_no_sign_loss"], "model.margin has no effect on sigrec_no_sign_loss"),
+        (
+            ["+sweep=threshold", "model=lightgcn", "graph.edges=all"],
+            "graph.threshold has no effect on lightgcn on G(1)",
+        ),
+        (["-m", "model=sigrec,sigrec_no_sign_loss", "model.omega=1,50", "model.margin=-1"], "on sigrec_no_sign_loss"),
+    ],
+)
+def test_a_sweep_over_a_setting_without_effect_says_so(cli, sweep, sentence):
+    output = cli(*sweep, "seed=0", *SMALL_ARGS, "trainer.max_epochs=1", "run_dir=sweep", UNTRACKED)
+    assert sentence in output and output.count("has no effect") == 1
+    assert sentence in " ".join(report_tables("sweep")["settings"].notes)
+
+
+def test_only_the_featured_row_is_starred_and_its_tests_are_shown(data):
+    recsys.fit("ease", data).save("runs/good")
+    recsys.fit("bprmf", data, STALLED).save("runs/bad")
+    tables = report_tables("runs")
+    assert starred(tables["results"]) == {"ease"} and tables["significance"].title.startswith("ease against")
+    assert "The featured row is ease, as the best on validation" in " ".join(tables["results"].notes)
+
+    metrics = read_json(Path("runs/bad/metrics.json"))
+    write_json(Path("runs/bad/metrics.json"), metrics | {"valid": {"ndcg@20": 0.99}})
+    tables = report_tables("runs")
+    assert not starred(tables["results"]) and tables["significance"].title.startswith("bprmf against")
+    assert starred(report_tables("runs", model="ease")["results"]) == {"ease"}
+
+
+@pytest.mark.parametrize("changes", [{"trainer.max_epochs": 1}, STALLED | {"trainer.limit_train_batches": 1}], ids=str)
+def test_a_lead_over_training_that_was_cut_short_gets_no_star(cli, data, changes):
+    recsys.fit("ease", data, {"trainer.max_epochs": 2}).save("runs/closed-form")
+    recsys.fit("bprmf", data, changes | {"optim.batch_size": 1000}).save("runs/short")
+    tables = report_tables("runs")
+    assert not starred(tables["results"]) and not starred(tables["significance"])
+    assert tables["significance"].rows[-1][-1].value < 0.001
+    assert {name: cell.cut_short for name, cell in column(tables["results"], "Model").items()} == {
+        "ease": False,
+        "bprmf": True,
+        "Gain of ease": False,
+    }
+    assert column(tables["results"], "nDCG@20")["Gain of ease"].cut_short
+    assert "bprmf†" in cli("report", "runs", "--out", "report", "--no-analyses")
+    for file, mark in (("report.md", "bprmf†"), ("report.html", "bprmf†"), ("report.tex", r"bprmf$^{\dagger}$")):
+        assert mark in Path("report", file).read_text()
+    assert "Cut short" in Path("report/tables/synthetic_demo-results.csv").read_text()
+
+
+def test_a_plot_varies_one_thing_and_unequal_training_is_named(data, monkeypatch):
+    for layers, epochs in ((1, 8), (2, 8), (3, 4)):
+        recsys.fit("lightgcn", data, {"trainer.max_epochs": epochs}, layers=layers).save(f"runs/{layers}")
+    drawn = []
+    monkeypatch.setattr("matplotlib.axes.Axes.errorbar", lambda _axes, _xs, ys, *_, **__: drawn.append(list(ys)))
+    with pytest.warns(UserWarning, match="legend"):
+        found = plots("runs")
+    assert drawn[0] == [RunFolder(Path(f"runs/{layers}")).metrics()["test"]["ndcg@20"] for layers in (1, 2)]
+    assert "lightgcn is at trainer.max_epochs=8" in found["layers"].title and "max_epochs" not in found
+    assert "max_epochs stopped lightgcn at 4, and others ran up to 8" in " ".join(
+        report_tables("runs")["settings"].notes
+    )
+
+
+def test_the_number_of_settings_says_what_it_counts(data):
+    recsys.fit("ease", data).save("run")
+    assert "earlier `tune`" not in " ".join(report_tables("run")["results"].notes)
+    RunFolder(shutil.copytree("run", Path("tuned"))).note(tuned={"file": "a.yaml", "trials": 72, "minutes": 1})
+    table = report_tables("tuned")["results"]
+    assert column(table, "Settings")["ease"].value == 72
+    assert "an earlier `tune` or of a model's own search: ease 71." in " ".join(table.notes)
