@@ -6,8 +6,6 @@ model:
   missing_weight: 0.05 # the mean of c_i; the paper's c₀ is this times the number of items
   power: 0.25
   ridge: 3.0
-trainer:
-  max_epochs: 60
 eval:
   patience: 3
 search:

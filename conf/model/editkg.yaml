@@ -22,8 +22,6 @@ model:
 optim:
   lr: 0.003
   l2: 0.0
-trainer:
-  max_epochs: 100
 eval:
   every: 1
 search:

@@ -6,8 +6,6 @@ model:
   missing_weight: 0.05 # c, where an observed pair weighs 1
   ridge: 3.0
   solver_steps: 3
-trainer:
-  max_epochs: 30
 eval:
   patience: 3
 search:

@@ -7,6 +7,7 @@ from recsys.errors import InputError
 from recsys.runs import job, ranks
 from recsys.runs.folder import FINISHED
 from recsys.runs.sweeps import INDEX
+from recsys.runs.tracking import is_unknown_server
 
 
 def run(options: Namespace) -> int:
@@ -14,6 +15,10 @@ def run(options: Namespace) -> int:
     if (folder.path / INDEX).exists():
         raise InputError(f"{folder.path} is a sweep. To continue it, run its command again.")
     settings, is_finished = folder.settings(), folder.status() == FINISHED
+    if is_unknown_server(uri := settings.tracking.uri) and options.tracking_uri != uri:
+        raise InputError(
+            f"{folder.path} logs to a server that you have not used from here. To contact it, add --tracking-uri '{uri}'."
+        )
     if ranks.launched_rank(settings):
         if not is_finished:
             with ranks.joined(settings):

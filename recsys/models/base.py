@@ -56,7 +56,7 @@ class SolvedModel(Recommender):
     def solve(self, validate: Validate) -> dict[str, float]:
         """One epoch, and what is to be logged of it. `validate` gives the validation score of any scorer.
 
-        A model that tries several settings logs their number as `trials`, which reports count.
+        A solver that iterates logs its `loss`. A model that tries several settings logs their number as `trials`.
         """
         raise NotImplementedError
 

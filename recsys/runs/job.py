@@ -13,7 +13,7 @@ from recsys.runs import ranks
 from recsys.runs.environment import differences
 from recsys.runs.folder import FINISHED, KILLED, RUNNING, RunFolder, require_vacant
 from recsys.runs.identity import changed_files, imported_modules
-from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after, store_file
+from recsys.runs.tracking import RUN_DIR_TAG, Tracker, remember_server, status_after, store_file
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
@@ -45,6 +45,7 @@ def start(settings: Settings, split: Split, path: Path, observer: Observer, **fa
     settings = anchored(settings)
     imported_modules(settings)  # now, so that they are hashed as they are imported
     training, tracker = Training(settings, split), Tracker(settings)
+    remember_server(settings.tracking.uri)
     folder = RunFolder.create(path, settings, split, **facts)
     with folder.locked():
         _execute(folder, training, tracker, observer)

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from recsys.errors import InputError, Interrupted
 from recsys.evaluation.warm import has_many_cold_users
-from recsys.files import atomic
+from recsys.files import atomic, hash_json, write_text
 from recsys.runs.folder import FAILED, KILLED, RunFolder
 from recsys.secrets import masked, revealed
 from recsys.settings.schema import Settings
@@ -47,6 +48,21 @@ def store_file(uri: str) -> Path | None:
 def store_uri(uri: str) -> str:
     file = store_file(uri)
     return SQLITE + quote(str(file)) if file else uri  # unquoted, a % or ? would open another database
+
+
+def _server_receipt(uri: str) -> Path:
+    return user_cache_path("recsys") / "servers" / hash_json(masked(uri))
+
+
+def remember_server(uri: str | None) -> None:
+    if uri and store_file(uri) is None:
+        with suppress(OSError):
+            write_text(_server_receipt(uri), "")
+
+
+def is_unknown_server(uri: str | None) -> bool:
+    """Whether this is a server to which the user has never started a run. It would be sent their MLflow login."""
+    return uri is not None and store_file(uri) is None and not _server_receipt(uri).exists()
 
 
 def metric_name(name: str) -> str:

@@ -77,6 +77,18 @@ def test_a_password_reaches_its_server_and_no_message(cli, refusing_server, comm
     assert "hunter2" not in output and f"me:***@{address}" in output and not files_that_hold("hunter2")
 
 
+def test_a_folder_from_elsewhere_cannot_send_the_users_login_to_its_server(cli, refusing_server, monkeypatch):
+    address, logins = refusing_server
+    cli("model=ease", *SMALL_ARGS, "run_dir=run", UNTRACKED)
+    config = Path("run/config.yaml")
+    config.write_text(config.read_text().replace("uri: null", f"uri: http://{address}"))
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "me")
+    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "hunter2")
+    assert "add --tracking-uri" in cli("resume", "run", code=1) and not logins
+    assert "401" in cli("resume", "run", "--tracking-uri", f"http://{address}", code=1)
+    assert set(logins) == {"me:hunter2"}
+
+
 def test_a_secret_is_in_no_file_and_no_output_however_it_was_given(cli, store, monkeypatch):
     monkeypatch.setenv("MIRROR", "https://me:hunter2@127.0.0.1/{file}")
     output = ""

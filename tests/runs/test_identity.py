@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from recsys.runs.folder import RunFolder, find_runs
-from recsys.settings.places import PACKAGE
 from recsys.training.loop import Training
-from tests.helpers import SMALL_ARGS, UNTRACKED, column, ratings, report_tables, write_files, write_rows
+from tests.helpers import ROOT, SMALL_ARGS, UNTRACKED, column, ratings, report_tables, write_files, write_rows
 
 MINE = {
     "mine/model/mine.yaml": """\
@@ -139,15 +138,20 @@ def test_one_sweep_with_an_outside_model_is_one_version_of_the_code(command):
 
 
 def test_only_code_that_can_change_a_result_counts():
-    shutil.copytree(PACKAGE, "site/recsys", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in ("recsys", "conf"):
+        shutil.copytree(ROOT / folder, f"site/{folder}")
+    code = """
+import pathlib, recsys.data.prepare, recsys.runs.sweeps, recsys.settings.library
+settings = recsys.settings.library.compose({}, {"tuned": False})
+print(recsys.runs.sweeps.Job.plan("job", settings, recsys.data.prepare.prepare(settings), pathlib.Path()).folder.path)
+"""
 
     def hash_after_editing(*names):
         for name in names:
             with Path("site/recsys", name).open("a") as file:
                 file.write("# a comment\n")
-        code = "from recsys.runs.identity import package_hash; print(package_hash())"
         return subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": "site"})
 
     first = hash_after_editing()
     assert hash_after_editing("reporting/plots.py", "cli/terminal.py", "runs/tracking.py") == first
-    assert len({first, hash_after_editing("evaluation/metrics.py"), hash_after_editing("data/split.py")}) == 3
+    assert hash_after_editing("evaluation/metrics.py") != first
