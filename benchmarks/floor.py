@@ -18,8 +18,8 @@ def main() -> None:
 
     from recsys.cli.overrides import single_settings
     from recsys.data.prepare import prepare
-    from recsys.training.loop import build_module
-    from recsys.training.modules import GradientModule
+    from recsys.training.build import build_optimizer
+    from recsys.training.module import RecommenderModule
     from recsys.training.objective import total
 
     spent: list[float] = []
@@ -32,15 +32,15 @@ def main() -> None:
             return result
 
     settings = single_settings(sys.argv[1:], [])
-    module = build_module(settings, prepare(settings))
-    assert isinstance(module, GradientModule)
-    optimizer = module.configure_optimizers()
-    module.start_epoch(0)
-    for draw in islice(module.batches(), STEPS):
+    objective = RecommenderModule(settings, prepare(settings)).objective
+    assert objective is not None
+    optimizer = build_optimizer(objective.parameter_groups(), settings.optim)
+    objective.start_epoch(0)
+    for edges in islice(objective.loader, STEPS):
         spent.append(0.0)
         with Stopwatch():
             optimizer.zero_grad()
-            total(module.terms(draw, slice(None))).backward()
+            total(objective.terms(edges, slice(None))).backward()
             optimizer.step()
     print(statistics.median(spent[WARM_UP:]))
 

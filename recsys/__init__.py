@@ -1,4 +1,4 @@
-"""Reproducible research on sign-aware recommendation. The Python interface is `load_data`, `fit` and `load`."""
+"""Reproducible research on sign-aware recommendation. docs/python.md describes the Python interface."""
 
 import os
 from importlib import import_module
@@ -15,6 +15,9 @@ _HOMES = {
     "load_data": "recsys.api",
     "fit": "recsys.api",
     "load": "recsys.api",
+    "datamodule": "recsys.api",
+    "module": "recsys.api",
+    "RecommenderModule": "recsys.training.module",
     "Trained": "recsys.api",
     "InputError": "recsys.errors",
 }

@@ -1,11 +1,13 @@
-"""The Python interface, with no Hydra and no MLflow: `load_data`, `fit`, and what `fit` returns."""
+"""The Python interface, with no Hydra and no MLflow: `load_data` and `fit`, or `datamodule` and `module`."""
 
+import math
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,10 +15,12 @@ import torch
 
 from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Split
+from recsys.devices import unusable_gpu
 from recsys.errors import InputError
-from recsys.evaluation.evaluator import hidden_edges, scored_edges
-from recsys.evaluation.ranking import NO_ITEM, Ranker, Scorer
+from recsys.evaluation.evaluator import hidden_edges, scored_users
+from recsys.evaluation.ranking import Ranker, Scorer, lists_frame
 from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
+from recsys.memory import checking_against
 from recsys.models.base import Recommender
 from recsys.models.editkg import EditKG
 from recsys.runs.folder import RunFolder
@@ -27,9 +31,14 @@ from recsys.settings.library import compose
 from recsys.settings.places import GROUPS, options
 from recsys.settings.schema import Settings
 from recsys.training.build import build_model, repeatable, with_choices, with_cold_start
-from recsys.training.outcome import Outcome
+from recsys.training.progress import Outcome
+
+if TYPE_CHECKING:
+    from recsys.training.datamodule import InteractionDataModule
+    from recsys.training.module import RecommenderModule
 
 ROWS_PER_CHUNK = 1 << 19
+TRAINERS_OWN = ("trainer.", "callbacks", "logger", "refit=True", "eval.every", "eval.patience")
 
 
 @dataclass(frozen=True)
@@ -64,18 +73,76 @@ def load_data(source: Any, settings: Mapping[str, Any] | None = None, /, **keywo
 
     A keyword is a key of `dataset`, such as `threshold=4`, or any other setting, such as `split="time"`.
     """
+    composed, frames, choices, values = _data_request(source, settings, keywords)
+    return Data(prepare(composed) if frames is None else prepare_frames(frames, composed), choices, values)
+
+
+def _data_request(
+    source: Any, settings: Mapping[str, Any] | None, keywords: Mapping[str, Any]
+) -> tuple[Settings, Any, dict[str, str], dict[str, Any]]:
+    """The settings of a call to `load_data`, its DataFrames if it has any, and its choices and values."""
     named = {f"dataset.{key}" if key in DatasetSettings.model_fields else key: x for key, x in keywords.items()}
     is_preset = isinstance(source, str) and source in options("dataset")
     is_path = isinstance(source, str | PathLike) and not is_preset
     where = {"dataset": source if is_preset else "file"} | ({"dataset.path": source} if is_path else {})
     choices, values = _sorted_out({**where, **(settings or {}), **named})
-    composed = compose(choices, values)
-    return Data(prepare(composed) if is_preset or is_path else prepare_frames(source, composed), choices, values)
+    return compose(choices, values), None if is_preset or is_path else source, choices, values
+
+
+def datamodule(source: Any, settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "InteractionDataModule":
+    """A LightningDataModule, from the arguments of `load_data` or from what that returned.
+
+    Files are downloaded in its `prepare_data` and split in its `setup`, or when a module is made for it.
+    """
+    from recsys.training.datamodule import InteractionDataModule
+
+    if isinstance(source, Data) and not (settings or keywords):
+        return InteractionDataModule(
+            compose(source.choices, source.values), source.split, source.choices, source.values
+        )
+    composed, frames, choices, values = _data_request(source, settings, keywords)
+    return InteractionDataModule(
+        composed, None if frames is None else prepare_frames(frames, composed), choices, values
+    )
+
+
+def _model_request(
+    model: str, data: Any, settings: Mapping[str, Any] | None, config_dir: str | PathLike | None, keywords: Any
+) -> tuple[Settings, dict[str, Any] | None]:
+    """The settings of a call to `fit` or `module`, and the record of those that were tuned."""
+    if not (hasattr(data, "choices") and hasattr(data, "values")):
+        raise InputError("Give what load_data or datamodule returns: recsys.fit(model, recsys.load_data(frame)).")
+    named = {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
+    choices, values = _sorted_out({"model": model, **(settings or {}), **named})
+    if late := [key for key in (*choices, *values) if key.partition(".")[0] in ("dataset", "split")]:
+        raise InputError(f"{late[0]} belongs to the data. Give it to load_data.")
+    config_dirs = [str(Path(config_dir).resolve())] if config_dir else []
+    composed = compose(data.choices | choices, data.values | values | {"tracking.uri": None}, config_dirs)
+    imported_modules(composed)  # now, so that `save` records the code that ran
+    return apply_tuned(composed, data.split)
+
+
+def module(
+    model: str,
+    data: "Data | InteractionDataModule",
+    settings: Mapping[str, Any] | None = None,
+    /,
+    *,
+    config_dir: str | PathLike | None = None,
+    **keywords: Any,
+) -> "RecommenderModule":
+    """A LightningModule for a Trainer of your own, from the arguments of `fit`. Its `model` is the nn.Module."""
+    from recsys.training.module import RecommenderModule
+
+    composed, _ = _model_request(model, data, settings, config_dir, keywords)
+    if given := [text for text in composed.overrides if text.startswith(TRAINERS_OWN)]:
+        raise InputError(f"{given[0]} is for `recsys.fit`. With a module, your Trainer and its callbacks decide that.")
+    return RecommenderModule(composed, data)
 
 
 def fit(
     model: str,
-    data: Data,
+    data: "Data | InteractionDataModule",
     settings: Mapping[str, Any] | None = None,
     /,
     *,
@@ -89,18 +156,11 @@ def fit(
     """
     from recsys.training.loop import Training  # Lightning takes seconds to import, and `load` does without it
 
-    if not isinstance(data, Data):
-        raise InputError("fit takes what load_data returns: recsys.fit(model, recsys.load_data(frame, threshold=4)).")
-    named = {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
-    choices, values = _sorted_out({"model": model, **(settings or {}), **named})
-    if late := [key for key in (*choices, *values) if key.partition(".")[0] in ("dataset", "split")]:
-        raise InputError(f"{late[0]} belongs to the data. Give it to load_data.")
-    config_dirs = [str(Path(config_dir).resolve())] if config_dir else []
-    composed = compose(data.choices | choices, data.values | values | {"tracking.uri": None}, config_dirs)
+    composed, tuned = _model_request(model, data, settings, config_dir, keywords)
     if composed.trainer.ranks > 1:
-        raise InputError("Several devices need the command line: recsys trainer.devices=2.")
-    composed, tuned = apply_tuned(composed, data.split)
-    imported_modules(composed)  # now, so that `save` records the code that ran
+        raise InputError("For several devices, use the command line, or `recsys.module` with a Trainer of your own.")
+    if problem := unusable_gpu(composed):
+        warnings.warn(problem, stacklevel=2)
     return Trained(composed, data.split, Training(composed, data.split).run(), tuned)
 
 
@@ -109,10 +169,11 @@ def load(path: str | PathLike) -> "Trained":
     folder = RunFolder(Path(path))
     folder.require_finished()
     settings, split, metrics = folder.settings().changed({"graph.backend": "auto"}), folder.split(), folder.metrics()
-    with repeatable(None):
+    weights = folder.weights()
+    with repeatable(None), checking_against("memory", lambda: math.inf):  # a model's estimates are of its training
         model = build_model(with_choices(settings, metrics["chosen"]), split.refitted() if settings.refit else split)
     try:
-        model.load_state_dict(folder.weights(), assign=True)
+        model.load_state_dict(weights, assign=True)
     except RuntimeError:
         raise InputError(f"The weights of {path} do not fit {settings.model.target}. Has its code changed?") from None
     outcome = Outcome(model.eval(), metrics, folder.per_user(), folder.history().to_dicts())
@@ -184,18 +245,13 @@ class Trained:
         if users is not None:
             numbers = self._user_numbers([str(users)] if isinstance(users, str | int) else list(map(str, users)))
         elif split:
-            held_out = scored_edges(data, split, self.settings)
-            numbers = np.unique(held_out.users[held_out.values >= data.threshold])
+            numbers = scored_users(data, split, self.settings)
         else:
             numbers = np.arange(data.n_users)
         # A multiple of the ranker's batch, so that users are scored in the same company as in the evaluation.
         step = ranker.batch_size * max(1, ROWS_PER_CHUNK // (min(k, data.n_items) * ranker.batch_size))
         for first in range(0, max(1, len(numbers)), step):
-            some = numbers[first : first + step]
-            items, scores = ranker.lists(self.scorer, some, k)
-            rows, ranks = np.nonzero(items != NO_ITEM)
-            user, item = data.user_ids.gather(some[rows]), data.item_ids.gather(items[rows, ranks])
-            yield pl.DataFrame({"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]})
+            yield lists_frame(data, ranker, self.scorer, numbers[first : first + step], k)
 
     def _user_numbers(self, ids: Sequence[str]) -> np.ndarray:
         known, wanted = self.split.user_ids, pl.Series(ids, dtype=pl.String)

@@ -1,14 +1,18 @@
 """Atomic writes and content hashes."""
 
+import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from recsys.errors import InputError
 
 HASH_LENGTH = 16
 PARTIAL = ".partial-"
@@ -25,10 +29,23 @@ def atomic(path: Path) -> Iterator[Path]:
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
         draft.replace(path)
+    except Exception as error:
+        if not isinstance(error, InputError) and (reason := _lack_of_space(error)):
+            target = Path(*(re.sub(rf"^{PARTIAL}\w{{8}}-", "", part) for part in path.parts))
+            raise InputError(f"{target} could not be written: {reason}. Free some space, or write elsewhere.") from None
+        raise
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def _lack_of_space(error: BaseException | None) -> str | None:
+    """torch and Polars report it in errors of their own, with the system's words or its error inside."""
+    if error is None:
+        return None
+    reasons = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+    return next((reason for reason in reasons if reason in str(error)), None) or _lack_of_space(error.__context__)
 
 
 def write_text(path: Path, text: str) -> None:

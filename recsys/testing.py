@@ -13,9 +13,14 @@ from typing import Any
 
 import polars as pl
 import torch
+from pytorch_lightning import Trainer
+from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
 
-from recsys.api import Data, Trained, fit, load, load_data
+from recsys.api import TRAINERS_OWN, Data, Trained, datamodule, fit, load, load_data, module
+from recsys.evaluation.metrics import logged_name
 from recsys.runs.folder import hash_weights
+from recsys.training.module import RecommenderModule
+from recsys.training.trainer import quiet_lightning
 
 
 class ModelContract:
@@ -53,6 +58,27 @@ class ModelContract:
         before, after = self.scores(trained), self.scores(load(tmp_path / "run"))
         exact = trained.model.graph.users.device.type == "cpu"  # `load` scores on the CPU
         assert torch.allclose(before, after, rtol=0, atol=0 if exact else 1e-3), "some state is not in its state_dict"
+
+    def test_a_plain_trainer_gives_the_results_of_fit(self, tmp_path: Path) -> None:
+        trained = self.fit(changes={"eval.every": 1, "eval.patience": 1, "trainer.accelerator": "cpu"})
+        settings, data = trained.settings, datamodule(self.data())
+        own = {key: x for key, x in {**self.settings, **self.brief}.items() if not key.startswith(TRAINERS_OWN)}
+        monitor = logged_name(f"valid/{settings.eval.select}")
+        best = ModelCheckpoint(tmp_path, monitor=monitor, mode="max")
+        with quiet_lightning():
+            trainer = Trainer(
+                **settings.trainer.model_dump(include={"max_epochs", "gradient_clip_val", "limit_train_batches"}),
+                callbacks=[EarlyStopping(monitor, patience=1, mode="max"), best],
+                accelerator="cpu",
+                logger=False,
+                enable_progress_bar=False,
+                enable_model_summary=False,
+            )
+            trainer.fit(module(self.model, data, own, config_dir=self.config_dir), data)
+            loaded = RecommenderModule.load_from_checkpoint(best.best_model_path, data=data)
+            (found,) = trainer.test(loaded, data, verbose=False)
+        for name, value in trained.metrics["test"].items():
+            assert abs(found[logged_name(f"test/{name}")] - value) < 1e-6, f"{name} differs from that of fit"
 
     def test_copes_with_users_and_items_that_have_no_edges(self) -> None:
         data = self.data()

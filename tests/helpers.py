@@ -17,7 +17,7 @@ from recsys.losses.batch import Batch
 from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
 from recsys.settings.library import compose
-from recsys.settings.places import GROUPS
+from recsys.settings.places import GROUPS, options
 
 ROOT = Path(__file__).parents[1]
 SMALL = {
@@ -28,12 +28,22 @@ SMALL = {
 }
 SMALL_ARGS = [f"{key}={value}" for key, value in SMALL.items()]
 UNTRACKED = "tracking.uri=null"
+PLAIN = {  # a Trainer that writes and prints nothing
+    "accelerator": "cpu",
+    **dict.fromkeys(("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False),
+}
 
 
 def settings_for(changes=None, **choices):
     changes = {**(changes or {}), **choices}
     groups = {key: changes.pop(key) for key in GROUPS if key in changes}
     return compose(groups, changes)
+
+
+def own_models():
+    """Those that are neither a variant nor another name of a model."""
+    every = {name: settings_for(model=name) for name in options("model")}
+    return [name for name, settings in every.items() if settings.tuned is True and settings.model.name == name]
 
 
 def read(path, **dataset):

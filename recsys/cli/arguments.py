@@ -53,6 +53,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("--config-dir", "-cd", type=Path, action="append", default=[], help="your own YAML files and classes")
     if command in ("resume", "rerun", "recommend"):
         add("run", help="a run folder, or an MLflow run id")
+    if command == "resume":
+        add("overrides", nargs="*", metavar="KEY=VALUE", help="for another machine, such as trainer.devices=1")
     if command in ("resume", "rerun", "recommend", "report"):
         add("--tracking-uri", help="the MLflow store in which to look up ids and experiments")
     if command == "train":

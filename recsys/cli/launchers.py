@@ -17,25 +17,20 @@ from recsys.cli import terminal
 from recsys.cli.overrides import Composer, quoted
 from recsys.cli.process import prepare_process
 from recsys.errors import InputError
-from recsys.runs import ranks
 from recsys.runs.folder import FINISHED
-from recsys.runs.sweeps import Job, Sweep, run_job
+from recsys.runs.launch import once_for_all_ranks
+from recsys.runs.sweeps import Job, Sweep, gpus_to_share, run_job
 from recsys.runs.tuned import notice
 
+DRIVER = Path("/proc/driver/nvidia")
 
-def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, str | None] | None:
-    """What went wrong with each job, by its label; None on a rank that only follows."""
+
+def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, str | None]:
+    """What went wrong with each job, by its label."""
     if any("launcher=submitit" in text for text in overrides) and importlib.util.find_spec("submitit") is None:
         raise InputError("This launcher needs the slurm extra: pip install '.[slurm]' in a clone of recsys.")
     config = composer.config([*overrides, f"hydra.sweep.dir={quoted(str(sweep.path / '.launcher'))}"])
-    first = sweep.jobs[0].settings
     is_serial = config.hydra.launcher._target_.endswith("BasicLauncher")
-    if is_serial and ranks.launched_rank(first):
-        with ranks.joined(first):
-            while ranks.follow():
-                pass
-        return None
-
     with sweep.tracked() as parent:
         waiting = []
         for planned in sweep.jobs:
@@ -51,32 +46,36 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
         if not is_serial:
             return _through_plugin(waiting, parent.run_id, config) if waiting else {}
         errors = {}
-        with ranks.joined(first):
-            for place, planned in enumerate(waiting, start=1):
-                with terminal.progress_bar(planned.settings, f"[{place}/{len(waiting)}] {planned.label}") as observer:
-                    errors[planned.label] = run_job(planned, parent.run_id, observer)
-                _announce(planned, errors[planned.label])
-            ranks.dismiss_followers(first)
+        for place, planned in enumerate(waiting, start=1):
+            with terminal.progress_bar(planned.settings, f"[{place}/{len(waiting)}] {planned.label}") as observer:
+                errors[planned.label] = run_job(planned, parent.run_id, observer)
+            _announce(planned, errors[planned.label], is_first=place == 1)
         return errors
 
 
-def _announce(planned: Job, error: str | None) -> None:
+def _announce(planned: Job, error: str | None, is_first: bool) -> None:
+    from recsys.devices import unusable_gpu
+
+    if is_first and (problem := unusable_gpu(planned.settings)):
+        terminal.say(problem, "bold yellow")
     if error:
         terminal.say(f"{planned.label}: failed. {error}", "red")
     else:
         select, metrics = planned.settings.eval.select, planned.folder.metrics()
-        terminal.say(
-            f"{planned.label}: valid {select} {metrics['valid'][select]:.4f} in {metrics['seconds']['total']:.0f} s"
-        )
+        cost = f"{metrics['seconds']['total']:.0f} s on {planned.folder.manifest()['hardware']['device']}"
+        terminal.say(f"{planned.label}: valid {select} {metrics['valid'][select]:.4f} in {cost}")
 
 
 def _task(jobs: list[Job], parent_run_id: str, slots: int, _config: DictConfig) -> str | None:
     prepare_process()
     planned = jobs[HydraConfig.get().job.num]
-    error = run_job(planned, parent_run_id, lambda _progress: None, slots)
-    if not ranks.launched_rank(planned.settings):
-        _announce(planned, error)
-    return error
+
+    def run() -> str | None:
+        error = run_job(planned, parent_run_id, lambda _progress: None, slots)
+        _announce(planned, error, is_first=True)  # each task may be on a machine of its own
+        return error
+
+    return once_for_all_ranks(planned.settings, run)
 
 
 def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> dict[str, str | None]:
@@ -85,7 +84,9 @@ def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> 
         from joblib import cpu_count
 
         cores = cpu_count()
-        slots = min(len(jobs), launcher_config.n_jobs if launcher_config.n_jobs > 0 else _gpus(jobs[0]) or cores)
+        slots = min(
+            len(jobs), launcher_config.n_jobs if launcher_config.n_jobs > 0 else _jobs_on_gpus(jobs[0]) or cores
+        )
         launcher_config.n_jobs, launcher_config.batch_size = slots, 1
         jobs = [_with_threads(planned, cores // slots) for planned in jobs]
     context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
@@ -101,12 +102,10 @@ def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> 
     }
 
 
-def _gpus(planned: Job) -> int:
-    if planned.settings.trainer.accelerator == "cpu" or not Path("/proc/driver/nvidia").exists():
+def _jobs_on_gpus(planned: Job) -> int:
+    if not DRIVER.exists():
         return 0  # without importing torch, which this process has no other use for
-    import torch
-
-    return torch.cuda.device_count()
+    return len(gpus_to_share(planned.settings)) // planned.settings.trainer.devices_per_node
 
 
 def _with_threads(planned: Job, cores: int) -> Job:

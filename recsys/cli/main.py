@@ -40,20 +40,29 @@ def run(arguments: Sequence[str]) -> int:
     except (Interrupted, KeyboardInterrupt) as stop:
         print("Stopped.", *getattr(stop, "__notes__", []), sep="\n", file=sys.stderr)
         return 128 + getattr(stop, "signal_number", signal.SIGINT)
-    except (InputError, OSError) as error:
-        message = str(error)
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not any(
-            sign in str(error) for sign in ("out of memory", "allocate memory")
-        ):
+    except Exception as error:
+        if (message := message_for(error)) is None:
             raise
-        message = "Out of memory. Lower optim.batch_size, eval.batch_size or model.dim."
-    print(f"Error: {masked(message)}", file=sys.stderr)
+    print(f"Error: {message}", file=sys.stderr)
     return 1
+
+
+def message_for(error: Exception) -> str | None:
+    """What to say of an error that the user can put right, or None for one that deserves its traceback."""
+    if isinstance(error, InputError | OSError):
+        return masked(str(error))
+    is_full = isinstance(error, RuntimeError) and any(x in str(error) for x in ("out of memory", "allocate memory"))
+    if is_full or isinstance(error, MemoryError):
+        return "Out of memory. Lower optim.batch_size, eval.batch_size or model.dim."
+    return None
+
+
+def show_masked_traceback(_kind: type, error: BaseException, _frames: object) -> None:
+    sys.stderr.write(masked("".join(traceback.format_exception(error))))
 
 
 def main() -> None:
     prepare_process()
     _raise_on_signals()
-    sys.excepthook = lambda _kind, error, _frames: sys.stderr.write(masked("".join(traceback.format_exception(error))))
+    sys.excepthook = show_masked_traceback
     sys.exit(run(sys.argv[1:]))

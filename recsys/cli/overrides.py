@@ -129,7 +129,10 @@ class Composer:
             content = _plain(self.config([text for text in forced if not _OUTSIDE_HYDRA.match(text)]))
         except InputError as error:
             if mistyped := re.match(r"Could not override '([^']+)'", str(error)):
-                raise InputError(unknown_key(mistyped[1], [*flatten(_plain(self.config(choices))), *GROUPS])) from None
+                message = unknown_key(mistyped[1], [*flatten(_plain(self.config(choices))), *GROUPS])
+                if mistyped[1].startswith(("trainer.", "callbacks.", "logger.")):
+                    message += f" An argument of Lightning's is added with a plus: +{mistyped[1]}=VALUE."
+                raise InputError(message) from None
             raise
         for key, text in values.items():
             if key == "tuned":  # Hydra would take it for a choice among the files of conf/tuned/

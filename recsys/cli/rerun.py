@@ -1,4 +1,5 @@
 from argparse import Namespace
+from typing import Any
 
 import torch
 
@@ -6,6 +7,7 @@ from recsys.cli import terminal
 from recsys.cli.lookup import named_run
 from recsys.runs import environment, job
 from recsys.runs.folder import new_run_path
+from recsys.runs.launch import once_for_all_ranks
 from recsys.runs.tracking import store_file
 from recsys.settings.library import default_tracking_uri
 
@@ -18,16 +20,21 @@ def run(options: Namespace) -> int:
     original.require_finished()
     old, split = original.manifest(), original.split(verify=False)
     threads = min(old["threads"], torch.get_num_threads())
-    settings = original.settings().changed({"trainer.threads": threads, "run_dir": str(options.out or "") or None})
+    changes: dict[str, Any] = {"trainer.threads": threads, "run_dir": str(options.out or "") or None, "logger": {}}
+    settings = original.settings_to_continue().changed(changes)
     if old["hardware"]["device"] == "cpu" or not torch.cuda.is_available():
         settings = settings.changed({"trainer.accelerator": "cpu"})
-    # The folder may come from anywhere, so it cannot name a server to send the run to.
+    # The folder may come from anywhere, so neither it nor its loggers can name a server to send the run to.
     if (uri := settings.tracking.uri) and not ((file := store_file(uri)) and file.is_file()):
         uri = default_tracking_uri()
     settings = settings.changed({"tracking.uri": options.tracking_uri or uri})
     facts = {"rerun_of": old["id"], "tuned": old.get("tuned")}
+    terminal.show_device(settings)
     with terminal.progress_bar(settings, settings.model.name) as observer:
-        repeat = job.start(settings, split, new_run_path(settings, split), observer, **facts)
+        path = new_run_path(settings, split)
+        repeat = once_for_all_ranks(settings, lambda: job.start(settings, split, path, observer, **facts))
+    if repeat is None:  # another rank reports
+        return 0
 
     new = repeat.manifest()
     differences = environment.differences(old, repeat.settings())

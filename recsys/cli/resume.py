@@ -1,38 +1,57 @@
 from argparse import Namespace
+from typing import Any
+
+import yaml
 
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
 from recsys.cli.results import show_result
 from recsys.errors import InputError
-from recsys.runs import job, ranks
-from recsys.runs.folder import FINISHED
+from recsys.runs import job
+from recsys.runs.folder import FINISHED, RunFolder
+from recsys.runs.launch import once_for_all_ranks
 from recsys.runs.sweeps import INDEX
 from recsys.runs.tracking import is_unknown_server
+from recsys.settings.schema import Settings
 
 
 def run(options: Namespace) -> int:
     folder = named_run(options)
     if (folder.path / INDEX).exists():
         raise InputError(f"{folder.path} is a sweep. To continue it, run its command again.")
-    settings, is_finished = folder.settings(), folder.status() == FINISHED
-    if is_unknown_server(uri := settings.tracking.uri) and options.tracking_uri != uri:
+    machine = dict(map(_machine_setting, options.overrides))
+    settings = folder.settings_to_continue().changed(machine)
+    if (
+        is_unknown_server(uri := settings.tracking.uri)
+        and options.tracking_uri != uri
+        and "tracking.uri" not in machine
+    ):
         raise InputError(
-            f"{folder.path} logs to a server that you have not used from here. To contact it, add --tracking-uri '{uri}'."
+            f"{folder.path} logs to a server that you have not used from here. "
+            f"To contact it, add --tracking-uri '{uri}'."
         )
-    if ranks.launched_rank(settings):
-        if not is_finished:
-            with ranks.joined(settings):
-                ranks.follow()
-        return 0
-    if is_finished:
-        with folder.locked():
-            job.settle(folder)
+    once_for_all_ranks(settings, lambda: _resume(folder, settings, machine))
+    return 0
+
+
+def _machine_setting(override: str) -> tuple[str, Any]:
+    key, _, text = override.partition("=")
+    if key not in job.MACHINE_KEYS:
+        raise InputError(f"{key} would make it another run. `resume` takes only {', '.join(job.MACHINE_KEYS)}.")
+    try:
+        return key, text if key == "tracking.uri" and text != "null" else yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise InputError(f"{override} cannot be read. Write a number, a word or a list such as [0,1].") from None
+
+
+def _resume(folder: RunFolder, settings: Settings, machine: dict[str, Any]) -> None:
+    if folder.status() == FINISHED:
         terminal.say("This run is finished already.")
     else:
         terminal.say(f"Resuming {folder.path} {terminal.resume_point(folder)}.")
-        with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
-            job.resume(folder, observer)
+        terminal.show_device(settings)
+    with terminal.progress_bar(settings, settings.model.name) as observer:
+        job.resume(folder, observer, machine)
     for name, change in folder.manifest().get("resumed_with", {}).items():
         terminal.say(f"The {name} changed before the resume ({change}): an unbroken run may differ.", "yellow")
     show_result(folder)
-    return 0

@@ -13,9 +13,11 @@ from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
     from recsys.data.split import Split
+    from recsys.runs.sweeps import Sweep
 
 MAX_JOBS = 5000
 MAX_THRESHOLDS = 10
+MACHINE_AXES = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")  # a sweep may go on with other values
 THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale
 
 
@@ -37,35 +39,54 @@ def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
             for point in points
         ]
 
-        from recsys.cli import terminal
-        from recsys.cli.launchers import launch
-        from recsys.cli.results import show_ranking
-        from recsys.runs.folder import FINISHED, OUTPUTS, slug
-        from recsys.runs.sweeps import Sweep, plan_jobs
+        from recsys.runs.launch import once_for_all_ranks
 
         # The same command finds the same folder, and so does one with more values on an axis.
-        identity = hash_json([name, sorted(varying), {key: axes[key] for key in axes if key not in varying}])
-        path = Path(composed[0].run_dir or OUTPUTS / f"{slug(name)}-{identity[:8]}").expanduser().absolute()
-        split_for, labelled = _splits(), []
-        for point, settings in zip(points, composed, strict=True):
-            split = split_for(settings)
-            for values, variant in _with_thresholds(point, settings, split, varying):
-                label = " ".join(f"{key}={values[key]}" for key in varying if key in values) or settings.model.name
-                labelled.append((label, variant, split))
-        jobs, untuned = plan_jobs(labelled, path)
-        if untuned:
-            terminal.say(
-                f"Tuned settings exist for only some of the jobs of {', '.join(untuned)}. They are left out, so that "
-                "the sweep varies nothing else.",
-                "yellow",
-            )
-        if any(planned.settings.graph.threshold is None for planned in jobs) and THRESHOLD in varying:
-            terminal.say(f"Data with only two values has no {THRESHOLD} to vary, so that axis is dropped.", "yellow")
+        fixed = {key: axes[key] for key in axes if key not in varying and key not in MACHINE_AXES}
+        folder = f"{name}-{hash_json([name, sorted(varying), fixed])[:8]}"
         title = f"{name}: {', '.join(varying)}" if varying else name
-        sweep = Sweep(path, title, {key: axes[key] for key in varying}, jobs)
-        errors = launch(sweep, composer, launcher_overrides)
-    if errors is None:  # another rank reports
-        return 0
+
+        def run() -> int:
+            from recsys.cli.launchers import launch
+
+            sweep = _plan(folder, title, {key: axes[key] for key in varying}, list(zip(points, composed, strict=True)))
+            return _report(sweep, launch(sweep, composer, launcher_overrides))
+
+        if any("launcher=" in text and not text.endswith("=basic") for text in launcher_overrides):
+            return run()  # its tasks are the ranks
+        return once_for_all_ranks(max(composed, key=lambda settings: settings.trainer.ranks), run) or 0
+
+
+def _plan(folder: str, title: str, varying: Axes, points: list[tuple[dict[str, str], Settings]]) -> "Sweep":
+    from recsys.cli import terminal
+    from recsys.runs.folder import OUTPUTS, slug
+    from recsys.runs.sweeps import Sweep, plan_jobs
+
+    path = Path(points[0][1].run_dir or OUTPUTS / slug(folder)).expanduser().absolute()
+    split_for, labelled = _splits(), []
+    for point, settings in points:
+        split = split_for(settings)
+        for values, variant in _with_thresholds(point, settings, split, list(varying)):
+            label = " ".join(f"{key}={values[key]}" for key in varying if key in values) or settings.model.name
+            labelled.append((label, variant, split))
+    jobs, untuned = plan_jobs(labelled, path)
+    if untuned:
+        terminal.say(
+            f"Tuned settings exist for only some of the jobs of {', '.join(untuned)}. They are left out, so that "
+            "the sweep varies nothing else.",
+            "yellow",
+        )
+    if any(planned.settings.graph.threshold is None for planned in jobs) and THRESHOLD in varying:
+        terminal.say(f"Data with only two values has no {THRESHOLD} to vary, so that axis is dropped.", "yellow")
+    return Sweep(path, title, varying, jobs)
+
+
+def _report(sweep: "Sweep", errors: dict[str, str | None]) -> int:
+    from recsys.cli import terminal
+    from recsys.cli.results import show_ranking
+    from recsys.runs.folder import FINISHED
+
+    path, jobs = sweep.path, sweep.jobs
     show_ranking([planned for planned in sweep.jobs if planned.folder.status() == FINISHED])
     failed = [planned for planned in sweep.jobs if planned.folder.status() != FINISHED]
     for planned in failed:

@@ -18,8 +18,8 @@ from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
-    from recsys.runs.job import Observer
     from recsys.training import progress as training
+    from recsys.training.progress import Observer
 
 LOG_LINE_SECONDS = 30  # where there is no terminal for a bar
 _CONTROL = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], "�")
@@ -71,12 +71,26 @@ def show_protocol(settings: Settings) -> None:
     say(f"Protocol: {settings.protocol_in_words()}{', as published for this split' if is_published else ''}.", "dim")
 
 
+def show_device(settings: Settings) -> None:
+    from recsys.devices import choose_device, device_name, unusable_gpu
+
+    trainer, name = settings.trainer, device_name(choose_device(settings))
+    details = [f"{trainer.ranks} ranks"] * (trainer.ranks > 1) + [str(trainer.precision)] * (
+        "16" in str(trainer.precision)
+    )
+    say(f"Device: {', '.join([name, *details])}.", "dim")
+    if problem := unusable_gpu(settings):
+        say(problem, "bold yellow")
+
+
 @contextmanager
 def progress_bar(settings: Settings, label: str) -> Iterator["Observer"]:
     console, select, last_line = _console(), settings.eval.select, time.monotonic()
     columns = [TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()]
     status_column = TextColumn("{task.fields[status]}", markup=False)
-    is_shown = console.is_terminal
+    targets = [str((callback or {}).get("_target_")) for callback in settings.callbacks.values()]
+    has_other = settings.trainer.passed_through.get("enable_progress_bar") or any("ProgressBar" in x for x in targets)
+    is_shown = console.is_terminal and not has_other  # Lightning's own, if it was asked for
     with Progress(
         *columns, status_column, console=console, transient=True, refresh_per_second=4, disable=not is_shown
     ) as bar:

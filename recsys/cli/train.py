@@ -21,18 +21,20 @@ def run(options: Namespace) -> int:
         _print_settings(settings)
         return 0
 
-    # Only now, since a mistyped option is to be answered at once.
+    from recsys.runs.launch import once_for_all_ranks  # only now, since a mistyped option is to be answered at once
+
+    once_for_all_ranks(settings, lambda: _train(settings))
+    return 0
+
+
+def _train(settings: Settings) -> None:
     from recsys.cli import terminal
     from recsys.cli.results import show_result
     from recsys.data.prepare import prepare
-    from recsys.runs import job, ranks
+    from recsys.runs import job
     from recsys.runs.folder import new_run_path, require_vacant
     from recsys.runs.tuned import apply_tuned, notice
 
-    if ranks.launched_rank(settings):
-        with ranks.joined(settings):
-            ranks.follow()
-        return 0
     split = prepare(settings)
     settings, tuned = apply_tuned(settings, split)
     path = new_run_path(settings, split)
@@ -41,10 +43,10 @@ def run(options: Namespace) -> int:
     terminal.show_protocol(settings)
     if text := notice(settings, tuned):
         terminal.say(text)
-    with ranks.joined(settings), terminal.progress_bar(settings, settings.model.name) as observer:
+    terminal.show_device(settings)
+    with terminal.progress_bar(settings, settings.model.name) as observer:
         folder = job.start(settings, split, path, observer, tuned=tuned)
     show_result(folder)
-    return 0
 
 
 def _print_settings(settings: Settings) -> None:

@@ -12,6 +12,7 @@ def run(options: Namespace) -> int:
 
     split = prepare(settings)
     terminal.show_data(split)
+    terminal.show_device(settings)
     study, select, tried = Study(settings, split), settings.eval.select, []
 
     def show_trial(trial: Any) -> None:

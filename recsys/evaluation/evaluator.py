@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 import torch
-import torch.distributed as dist
 
 from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
 from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
 from recsys.evaluation.ranking import Ranker, Scorer
 from recsys.evaluation.warm import has_training_edge
-from recsys.settings.schema import Settings
+from recsys.settings.schema import SELECTABLE_METRICS, Settings
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,11 @@ def scored_edges(split: Split, part: str, settings: Settings) -> Edges:
     return held_out[warm_users(split, part, settings)[held_out.users]] if settings.eval.users == "warm" else held_out
 
 
+def scored_users(split: Split, part: str, settings: Settings) -> np.ndarray:
+    held_out = scored_edges(split, part, settings)
+    return np.unique(held_out.users[held_out.values >= split.threshold])
+
+
 def require_held_out_likes(split: Split, settings: Settings) -> None:
     for part, name in (("valid", "validation"), ("test", "test")):
         held_out = split.parts[part]
@@ -61,7 +65,7 @@ class Evaluator:
         """Past `most_users`, a fixed sample of the users is scored."""
         held_out = scored_edges(split, part, settings)
         if most_users:
-            users = np.unique(held_out.users[held_out.values >= split.threshold])
+            users = scored_users(split, part, settings)
             held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
         self.split, self.cutoffs = split, settings.eval.cutoffs
@@ -69,26 +73,25 @@ class Evaluator:
         self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
         self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
         self.is_warm = warm_users(split, part, settings)[self.users]
-        self.is_sharded = settings.trainer.ranks > 1  # a process group may also be the caller's own, for other work
+        self.names = [f"{metric}@{k}" for k in self.cutoffs for metric in SELECTABLE_METRICS]
         self.ranker = Ranker(hidden_edges(split, part, settings), split.n_items, device, settings.eval.batch_size)
 
     def __call__(self, scorer: Scorer) -> Evaluation:
-        lists = self._lists(scorer)
-        hits, dislike_hits = (are_among(self.users, lists, edges) for edges in (self.likes, self.dislikes))
-        per_user = per_user_metrics(hits, self.n_likes, dislike_hits, self.n_dislikes, self.cutoffs)
+        return self.evaluate(self.users, self.lists(scorer, self.users))
+
+    def lists(self, scorer: Scorer, users: np.ndarray) -> np.ndarray:
+        return self.ranker.lists(scorer, users, max(self.cutoffs))[0]
+
+    def evaluate(self, users: np.ndarray, lists: np.ndarray) -> Evaluation:
+        """The metrics of these lists, users × k, for all or some of `self.users`."""
+        rows = np.searchsorted(self.users, users)
+        n_likes, n_dislikes = self.n_likes[rows], self.n_dislikes[rows]
+        hits, dislike_hits = (are_among(users, lists, edges) for edges in (self.likes, self.dislikes))
+        per_user = per_user_metrics(hits, n_likes, dislike_hits, n_dislikes, self.cutoffs)
         metrics = {name: float(np.nanmean(values)) for name, values in per_user.items() if not np.isnan(values).all()}
         metrics |= {f"coverage@{k}": coverage(lists[:, :k], self.split.n_items) for k in self.cutoffs}
-        who = {"user": self.split.user_ids.gather(self.users), "likes": self.n_likes, "dislikes": self.n_dislikes}
-        return Evaluation(metrics, pl.DataFrame(who | {"warm": self.is_warm} | per_user, nan_to_null=True))
-
-    def _lists(self, scorer: Scorer) -> np.ndarray:
-        if not self.is_sharded:
-            return self.ranker.lists(scorer, self.users, max(self.cutoffs))[0]
-        # Each rank takes a share of the users, unpadded; every metric is then worked out from all the lists.
-        shares = np.array_split(self.users, dist.get_world_size())
-        mine = self.ranker.lists(scorer, shares[dist.get_rank()], max(self.cutoffs))[0]
-        dist.all_gather_object(shares, mine)
-        return np.concatenate(shares)
+        who = {"user": self.split.user_ids.gather(users), "likes": n_likes, "dislikes": n_dislikes}
+        return Evaluation(metrics, pl.DataFrame(who | {"warm": self.is_warm[rows]} | per_user, nan_to_null=True))
 
     def counts(self) -> dict[str, int]:
         has_edge = np.bincount(self.split.train.items, minlength=self.split.n_items) > 0

@@ -38,3 +38,8 @@ def per_user_metrics(
 
 def coverage(lists: np.ndarray, n_items: int) -> float:
     return int(np.count_nonzero(np.bincount(lists[lists >= 0]))) / n_items
+
+
+def logged_name(name: str) -> str:
+    """As loggers and callbacks know a metric. MLflow allows no @."""
+    return name.replace("@", "_at_")

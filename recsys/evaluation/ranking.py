@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import polars as pl
 import torch
 from torch import Tensor
 
-from recsys.data.split import Edges, scramble
+from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
 from recsys.graph.sparse import expand_ranges
 
@@ -62,13 +63,17 @@ def top_k(scores: Tensor, k: int, ties: Tensor) -> tuple[Tensor, Tensor]:
     return items[:, :k].masked_fill(values[:, :k] == -math.inf, NO_ITEM), values[:, :k]
 
 
+def users_per_chunk(n_items: int, device: torch.device) -> int:
+    cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
+    return USERS_AT_A_TIME * max(1, round(cells / n_items / USERS_AT_A_TIME))
+
+
 class Ranker:
     """Ranks the whole catalogue for chunks of users, and hides from each what they have seen."""
 
     def __init__(self, hidden: Edges, n_items: int, device: torch.device, batch_size: int | None = None) -> None:
         self.hidden, self.n_items, self.device = hidden, n_items, device
-        cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
-        self.batch_size = batch_size or USERS_AT_A_TIME * max(1, round(cells / n_items / USERS_AT_A_TIME))
+        self.batch_size = batch_size or users_per_chunk(n_items, device)
         self.ties = tie_order(n_items).to(device)
 
     def chunks(self, scorer: Scorer, users: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
@@ -92,3 +97,11 @@ class Ranker:
             rows = slice(done, done := done + len(chunk))
             items[rows], values[rows] = (found.cpu().numpy() for found in top_k(scores, k, self.ties))
         return items, values
+
+
+def lists_frame(split: Split, ranker: Ranker, scorer: Scorer, users: np.ndarray, k: int) -> pl.DataFrame:
+    """user, rank, item and score, with the data's own ids."""
+    items, scores = ranker.lists(scorer, users, k)
+    rows, ranks = np.nonzero(items != NO_ITEM)
+    user, item = split.user_ids.gather(users[rows]), split.item_ids.gather(items[rows, ranks])
+    return pl.DataFrame({"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]})

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from recsys.graph.kernels import widened
 from recsys.graph.sparse import SomeRows, SparseMatrix, inverse_root, take
 
 
@@ -58,7 +59,7 @@ class Adjacency(SparseMatrix):
 
 def propagate(hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
     """The given rows of the mean of x, S₁x, S₂S₁x, …, for a matrix S a layer."""
-    return _LayerMean.apply(hops, x, nodes)
+    return _LayerMean.apply(hops, widened(x), nodes)
 
 
 class _LayerMean(torch.autograd.Function):

@@ -3,6 +3,8 @@
 import importlib.util
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
 
 import torch
 import torch.nn.functional as F
@@ -15,14 +17,38 @@ Kernel = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta")
 
 
+def widened(x: Tensor) -> Tensor:
+    """In 32 bits, if mixed precision has left it in 16."""
+    return x.float() if x.dtype in (torch.float16, torch.bfloat16) else x
+
+
+def without_autocast(device: torch.device) -> AbstractContextManager:
+    is_mixed = torch.amp.is_autocast_available(device.type) and torch.is_autocast_enabled(device.type)
+    return torch.autocast(device.type, enabled=False) if is_mixed else nullcontext()
+
+
+def in_full_precision(operation: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """For an operation on tensors that adds many small terms, which 16 bits would lose."""
+
+    @wraps(operation)
+    def call(*tensors: Tensor) -> Tensor:
+        with without_autocast(tensors[-1].device):
+            return operation(*map(widened, tensors))
+
+    return call
+
+
+@in_full_precision
 def _embedding_bag(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
     return F.embedding_bag(columns, x, pointers, mode="sum", per_sample_weights=values, include_last_offset=True)
 
 
+@in_full_precision
 def _csr(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
     return torch.sparse_csr_tensor(pointers, columns, values, (len(pointers) - 1, len(x)), check_invariants=False) @ x
 
 
+@in_full_precision
 def _torch_sparse(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
     from torch_sparse import SparseTensor
 
@@ -48,6 +74,7 @@ def require_backend(backend: str) -> None:
         )
 
 
+@in_full_precision
 def sampled_dots(pointers: Tensor, columns: Tensor, left: Tensor, right: Tensor) -> Tensor:
     """⟨left[r], right[c]⟩ for each entry (r, c). Entries may repeat and need not be sorted within a row."""
     if left.device.type == "cpu" and 0 < len(columns) <= len(left) * len(right):  # this kernel gathers no rows

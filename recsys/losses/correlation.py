@@ -1,7 +1,10 @@
 import torch
 from torch import Tensor
 
+from recsys.graph.kernels import in_full_precision
 
+
+@in_full_precision
 def neighbouring_distance_correlation(slices: Tensor) -> Tensor:
     """Σ_k dCor(X_k, X_k+1) / (K(K+1)/2), for K × samples × width. The small constants are those of DGCF's code."""
     squares = slices.square().sum(dim=2, keepdim=True)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from recsys.graph.kernels import in_full_precision
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
 
@@ -43,6 +44,7 @@ class FullSoftmax(RankingLoss):
         return normaliser - targets - self.smoothing * batch.users.mean(0) @ items.mean(0)
 
 
+@in_full_precision
 def summed_log_sum_exp(queries: Tensor, keys: Tensor, weights: Tensor) -> Tensor:
     """Σ_a weights[a] · log Σ_b exp⟨queries[a], keys[b]⟩, without ever holding all the pairs."""
     return _SummedLogSumExp.apply(queries, keys, weights.to(queries.dtype))

@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from recsys.graph.kernels import in_full_precision
 from recsys.graph.signed import SignedGraph
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
@@ -18,6 +19,7 @@ def observed_terms(scores: Tensor, weights: Tensor) -> Tensor:
     return (1 - scores).square() - weights * scores.square()
 
 
+@in_full_precision
 def all_pairs_term(users: Tensor, items: Tensor, weights: Tensor) -> Tensor:
     """Σ_u Σ_i c_i ⟨p_u, q_i⟩² = Σ (PᵀP) ⊙ (Qᵀ diag(c) Q)"""
     return ((users.T @ users) * (items.T @ (weights[:, None] * items))).sum()

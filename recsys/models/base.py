@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from recsys.evaluation.ranking import Scorer
 from recsys.graph.dense import inner_products, unit_rows
+from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch, pair_dots
 from recsys.memory import require_memory
@@ -110,7 +111,7 @@ class EmbeddingModel(Recommender):
 
     def forward(self, nodes: Tensor | None = None) -> Tensor:
         z = self.encode(torch.arange(self.graph.n_nodes, device=self.table.weight.device) if nodes is None else nodes)
-        return unit_rows(z) if self.unit_length else z
+        return unit_rows(widened(z)) if self.unit_length else widened(z)
 
     @torch.no_grad()
     def scorer(self) -> Scorer:

@@ -2,6 +2,7 @@ import torch
 from torch import Tensor, nn
 
 from recsys.graph.dense import dropout, tanh
+from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
@@ -32,7 +33,7 @@ class SiReN(EmbeddingModel):
         positive = self.likes.propagate(self.table.weight, self.layers, nodes)
         negative = self._drop(self.second(self._drop(self.first(self.negative_table(nodes)).relu_())).relu_())
         of_positive, of_negative = (self.query(self._drop(tanh(self.attention(z)))) for z in (positive, negative))
-        return torch.lerp(negative, positive, torch.sigmoid(of_positive - of_negative))
+        return torch.lerp(widened(negative), positive, widened(of_positive - of_negative).sigmoid())
 
     def penalty(self, batch: Batch) -> Tensor:
         return batch.half_mean_square(batch.z, negatives_summed=True)

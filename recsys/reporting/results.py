@@ -18,6 +18,7 @@ from recsys.settings.schema import Settings
 
 HEADLINE_METRICS = ("precision", "recall", "ndcg")
 NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")  # a repeat need not share these
+OTHER_LIMITS = ("max_steps", "max_time", "fast_dev_run")
 LAST_SHARE = 0.1  # of the epochs: a run whose best epoch lies in it, at its limit, was still improving
 GRAPH_NAMES = {
     "likes": "G(0)",
@@ -85,11 +86,17 @@ class Run:
     def cut_short(self) -> str | None:
         """How its training ended before validation had levelled off, if it did."""
         trainer, best, epochs = self.settings.trainer, self.metrics["best_epoch"], self.metrics["epochs"]
-        if trainer.limit_train_batches and trainer.limit_train_batches < self.metrics["steps_per_epoch"]:
-            return f"took {trainer.limit_train_batches} of an epoch's {self.metrics['steps_per_epoch']:,} steps"
+        limit, steps = trainer.limit_train_batches, self.metrics["steps_per_epoch"]
+        if limit and (taken := int(limit * steps) if isinstance(limit, float) else limit) < steps:
+            return f"took {taken:,} of an epoch's {steps:,} steps"
         is_improving = epochs - best <= max(LAST_SHARE * epochs, self.settings.eval.every)
-        if epochs == trainer.max_epochs and is_improving and "train/loss" in self._logged:  # a closed form logs no loss
-            return f"was at or near its best when trainer.max_epochs={epochs} stopped it"
+        limits = {
+            key: x for key, x in trainer.passed_through.items() if key in OTHER_LIMITS and x not in (False, None, -1)
+        }
+        limits |= {"max_epochs": epochs} if epochs == trainer.max_epochs else {}
+        if limits and is_improving and "train/loss" in self._logged:  # a closed form logs no loss
+            named = " or ".join(f"trainer.{key}={value}" for key, value in limits.items())
+            return f"was at or near its best when {named} stopped it"
         return None
 
 

@@ -28,13 +28,12 @@ def code_identity() -> list[str]:
 def describe(settings: Settings) -> dict[str, Any]:
     import torch
 
-    from recsys.training.build import choose_device
+    from recsys.devices import choose_device, device_name
 
     lines = CPU_INFO.read_text().splitlines() if CPU_INFO.exists() else []
     cpu = next(
         (line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.processor()
     )
-    device = choose_device(settings)
     return {
         "code": {"version": __version__, "hash": package_hash()},
         "modules": imported_modules(settings),
@@ -43,7 +42,7 @@ def describe(settings: Settings) -> dict[str, Any]:
         "hardware": {
             "system": f"{platform.system()} {platform.machine()}",
             "cpu": f"{cpu} ({torch.backends.cpu.get_cpu_capability()})",
-            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
+            "device": device_name(choose_device(settings)),
             "ranks": settings.trainer.ranks,
         },
         "threads": settings.trainer.threads or torch.get_num_threads(),

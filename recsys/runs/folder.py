@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.files import PARTIAL, atomic, hash_bytes, hash_file, is_occupied, read_json, write_json, write_text
+from recsys.memory import require_memory
 from recsys.runs.environment import describe
 from recsys.runs.migrations import FORMAT, migrate_manifest, migrate_metrics, migrate_settings, with_warm_column
 from recsys.secrets import concealed
@@ -26,7 +27,7 @@ from recsys.settings.schema import Settings, check
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from recsys.training.outcome import Outcome
+    from recsys.training.progress import Outcome
 
 MANIFEST = "manifest.json"
 OUTPUTS = Path("outputs")
@@ -80,7 +81,7 @@ class RunFolder:
                 "split": split.method,
             },
             "hashes": {**split.hashes, "protocol": settings.protocol_hash()},
-            **describe(settings),
+            **(describe(settings) if outcome else {}),  # otherwise the worker says where it ran
             **facts,
         }
         with atomic(path.resolve()) as draft:
@@ -124,8 +125,10 @@ class RunFolder:
             return check(migrate_settings(yaml.load(file.read_bytes(), yaml.CSafeLoader), self.manifest()["format"]))
 
     def settings_to_continue(self) -> Settings:
-        """With the run's own number of threads, which decides the order in which sums are added."""
-        return self.settings().changed({"trainer.threads": self.manifest()["threads"]})
+        """With the run's own number of threads, which decides the order of sums, and with what `resume` was given."""
+        manifest = self.manifest()
+        threads = {"trainer.threads": manifest["threads"]} if "threads" in manifest else {}
+        return self.settings().changed(threads | manifest.get("machine", {}))
 
     def split(self, verify: bool = True) -> Split:
         with self._reading("data") as folder:
@@ -156,6 +159,7 @@ class RunFolder:
         import torch
 
         with self._reading("weights.pt") as file:
+            require_memory(file.stat().st_size, f"Loading {file}", "Use a machine with more.")
             weights = torch.load(file, "cpu", weights_only=True)
             if hash_weights(weights) != self.manifest()["hashes"]["weights"]:
                 raise ValueError

@@ -38,7 +38,11 @@ def package_hash() -> str:
 
 
 def _outside_components(settings: Settings) -> list[Component]:
-    return [one for one in (settings.model, settings.sampler, settings.loss) if not one.target.startswith("recsys.")]
+    callbacks = [
+        Component.model_validate(x | {"name": name}) for name, x in settings.callbacks.items() if x and "_target_" in x
+    ]
+    components = (settings.model, settings.sampler, settings.loss, *callbacks)
+    return [one for one in components if _package_of(one.target) not in _KNOWN_PACKAGES]
 
 
 def imported_modules(settings: Settings) -> Modules:

@@ -4,10 +4,10 @@ import sys
 import traceback
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -15,7 +15,7 @@ from recsys.data.prepare import prepare
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.files import hash_json, is_occupied, read_json, write_json
-from recsys.runs import job, ranks
+from recsys.runs import job
 from recsys.runs.environment import code_identity
 from recsys.runs.folder import FAILED, FINISHED, RunFolder, slug
 from recsys.runs.identity import changed_files, changed_modules, current_or_new, named_files
@@ -23,6 +23,9 @@ from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 from recsys.runs.tuned import apply_tuned
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from recsys.training.progress import Observer
 
 INDEX = "sweep.json"
 
@@ -40,7 +43,7 @@ class Job:
     def plan(cls, label: str, settings: Settings, split: Split, sweep_folder: Path) -> "Job":
         settings, tuned = apply_tuned(settings, split)
         files = named_files(settings)
-        identity = [settings.recipe(), settings.seed, settings.eval.model_dump(), settings.trainer.ranks]
+        identity = [settings.recipe(), settings.seed, settings.eval.model_dump()]
         fingerprint = hash_json([*identity, split.hashes, list(files.values()), code_identity()])
         path = current_or_new(
             sweep_folder / f"{slug(label)}-{fingerprint[:10]}", lambda path: _is_current(RunFolder(path), settings)
@@ -86,22 +89,19 @@ def plan_jobs(points: Sequence[tuple[str, Settings, Split]], sweep_folder: Path)
     return list({job.folder.path: job for job in jobs}.values()), sorted({name for name, *_ in tuned & untuned})
 
 
-def run_job(planned: Job, parent_run_id: str, observer: job.Observer, slots: int = 1) -> str | None:
+def run_job(planned: Job, parent_run_id: str, observer: "Observer", slots: int = 1) -> str | None:
     """Run or resume one job. Returns what went wrong, if anything did: a failure must not stop the other jobs."""
     settings, folder = planned.settings, planned.folder
     try:
-        with ranks.joined(settings), _own_device(planned, slots) as device:
-            if ranks.launched_rank(settings):
-                ranks.follow()
-            elif folder.status() == FINISHED:  # a cluster may requeue a job that had just ended
-                ranks.dismiss_followers(settings)
-            elif edited := changed_files(planned.files):
-                raise _changed_since_plan(edited[0])
-            elif folder.status():
-                job.resume(folder, observer, **device)
+        if edited := changed_files(planned.files):
+            raise _changed_since_plan(edited[0])
+        with own_gpus(settings, folder.path.parent, slots) as gpus:
+            if folder.status():  # a cluster may also requeue a job that had just ended
+                machine = {key: x for key, x in settings.flat().items() if key in job.MACHINE_KEYS and x is not None}
+                job.resume(folder, observer, machine, gpus)
             else:
                 facts = {"label": planned.label, "parent_run_id": parent_run_id, "tuned": planned.tuned}
-                job.start(settings.changed(device), planned.planned_split(), folder.path, observer, **facts)
+                job.start(settings, planned.planned_split(), folder.path, observer, gpus, **facts)
     except InputError as error:
         return str(error)
     except Exception as error:
@@ -110,21 +110,29 @@ def run_job(planned: Job, parent_run_id: str, observer: job.Observer, slots: int
     return None
 
 
-@contextmanager
-def _own_device(planned: Job, slots: int) -> Iterator[dict[str, Any]]:
-    """Among parallel jobs, hold one of the slots, and so one GPU, for as long as the job runs."""
-    import torch
+def gpus_to_share(settings: Settings) -> list[str]:
+    """Those that parallel jobs take turns on. There are none for jobs that name their own."""
+    if settings.trainer.accelerator == "cpu" or isinstance(settings.trainer.devices, list):
+        return []
+    from recsys.devices import visible_gpus
 
-    trainer = planned.settings.trainer
-    n_gpus = 0 if trainer.accelerator == "cpu" else torch.cuda.device_count()
-    with ExitStack() as stack:
-        for slot in range(slots if slots > 1 and n_gpus > 1 and trainer.devices == 1 else 0):
-            with suppress(Timeout):
-                stack.enter_context(FileLock(planned.folder.path.with_name(f".slot-{slot}")).acquire(blocking=False))
-                break
-        else:
-            slot = -1
-        yield {} if slot < 0 else {"trainer.devices": [slot % n_gpus]}
+    return visible_gpus()
+
+
+@contextmanager
+def own_gpus(settings: Settings, sweep_folder: Path, slots: int) -> Iterator[list[str]]:
+    """Among parallel jobs, hold one of the slots, and so its GPUs, for as long as the job runs."""
+    gpus, count = gpus_to_share(settings) if slots > 1 else [], settings.trainer.devices_per_node
+    for slot in range(slots if len(gpus) >= count else 0):
+        try:
+            lock = FileLock(sweep_folder / f".slot-{slot}").acquire(blocking=False)
+        except Timeout:
+            continue
+        with lock:
+            first = slot % (len(gpus) // count) * count
+            yield gpus[first : first + count]
+        return
+    yield []
 
 
 class Sweep:

@@ -16,6 +16,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recsys.errors import InputError, Interrupted
+from recsys.evaluation.metrics import logged_name
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.files import atomic, hash_json, write_text
 from recsys.runs.folder import FAILED, KILLED, RunFolder
@@ -63,10 +64,6 @@ def remember_server(uri: str | None) -> None:
 def is_unknown_server(uri: str | None) -> bool:
     """Whether this is a server to which the user has never started a run. It would be sent their MLflow login."""
     return uri is not None and store_file(uri) is None and not _server_receipt(uri).exists()
-
-
-def metric_name(name: str) -> str:
-    return name.replace("@", "_at_")  # MLflow allows no @
 
 
 def status_after(error: BaseException) -> str:
@@ -187,7 +184,7 @@ class Tracker:
             from mlflow.entities import Metric
 
             now = int(time.time() * 1000)
-            points = [Metric(metric_name(name), value, now, step) for step, row in steps for name, value in row.items()]
+            points = [Metric(logged_name(name), value, now, step) for step, row in steps for name, value in row.items()]
             self._call("log_batch", self.run_id, metrics=points)
 
     def log_curves(self, history: Sequence[Mapping[str, float]], flush: bool = False) -> None:
@@ -230,7 +227,9 @@ class Tracker:
         )
         for file in sorted(folder.path.glob("**/[!.]*")):
             if file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES:
-                self.log_file(file, None if file.parent == folder.path else file.parent.name)
+                self.log_file(
+                    file, None if file.parent == folder.path else file.parent.relative_to(folder.path).as_posix()
+                )
 
     def log_file(self, file: Path, under: str | None = None) -> None:
         self._call("log_artifact", self.run_id, str(file), under)

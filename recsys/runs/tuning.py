@@ -24,8 +24,7 @@ from recsys.settings.library import variant_keys
 from recsys.settings.schema import Range, Settings
 from recsys.training.build import with_choices
 from recsys.training.loop import Training
-from recsys.training.progress import Progress
-from recsys.training.supervisor import Observer
+from recsys.training.progress import Observer, Progress
 
 DEFAULT_TRIALS = 20
 STARTUP_TRIALS = 5

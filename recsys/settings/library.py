@@ -36,7 +36,8 @@ def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: 
     config = OmegaConf.merge(root, *layers)
     known = flatten(cast(dict, OmegaConf.to_container(config)))
     for key, value in values.items():
-        if not any(name == key or name.startswith(f"{key}.") for name in known):
+        is_open = key.startswith(("trainer.", "callbacks.", "logger."))  # Lightning's own classes check these
+        if not is_open and not any(name == key or name.startswith(f"{key}.") for name in known):
             raise InputError(unknown_key(key, known))
         OmegaConf.update(config, key, value)
     overrides = [f"{key}={value}" for key, value in {**choices, **values}.items()]

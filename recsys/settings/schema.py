@@ -1,13 +1,14 @@
 """The type and range of every setting. Their default values are in conf/, and only there."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from recsys.errors import InputError
@@ -30,6 +31,28 @@ from recsys.settings.messages import explain, reasons, unknown_key
 
 MAX_CUTOFF = 1000
 PROTOCOL_KEYS = {"mask_valid", "mask_dislikes", "users", "cold_users"}
+NOT_PASSED_THROUGH = {
+    "callbacks": "use the group callbacks=NAME, or +callbacks.NAME._target_=CLASS",
+    "logger": "use the group logger=NAME, or +logger.NAME._target_=CLASS",
+    "limit_test_batches": "runs are comparable only if each scores the whole test part",
+    "overfit_batches": "validation ranks users, and cannot take training batches. Use trainer.limit_train_batches",
+}
+# The Trainer's arguments that say where a run is at work or what it shows, and not what it learns.
+NOT_IN_RECIPE = tuple(
+    f"trainer.{start}"
+    for start in [
+        "accelerator",
+        "devices",
+        "num_nodes",
+        "threads",
+        "checkpoint_seconds",
+        "strategy",
+        "profiler",
+        "enable_",
+        "log_",
+        "default_",
+    ]
+)
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
 
 
@@ -68,18 +91,44 @@ class OptimSettings(Section):
 
 
 class TrainerSettings(Section):
+    """Every further key is an argument of Lightning's Trainer."""
+
+    model_config = ConfigDict(extra="allow")
+
     max_epochs: Count
     accelerator: Literal["auto", "cpu", "gpu", "cuda"]
-    devices: Count | Annotated[list[Natural], Field(min_length=1)]
+    devices: Count | Annotated[list[Natural], Field(min_length=1)] | Literal["auto", -1]
     num_nodes: Count
+    precision: Literal[32, "32-true", "bf16-mixed", "16-mixed"]
     gradient_clip_val: Positive | None
-    limit_train_batches: Count | None
+    limit_train_batches: Count | Annotated[Positive, Field(le=1)] | None
     threads: Count | None
     checkpoint_seconds: Weight
 
+    @model_validator(mode="after")
+    def _has_no_key_with_another_home(self) -> Self:
+        for key, remedy in NOT_PASSED_THROUGH.items():
+            if key in self.passed_through:
+                raise ValueError(f"trainer.{key} cannot be set: {remedy}")
+        return self
+
+    @property
+    def passed_through(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    @property
+    def devices_per_node(self) -> int:
+        if isinstance(self.devices, list):
+            return len(self.devices)
+        if isinstance(self.devices, int) and self.devices > 0:
+            return self.devices
+        import torch  # only now, since settings are checked before it is imported
+
+        return 1 if self.accelerator == "cpu" else max(1, torch.cuda.device_count())
+
     @property
     def ranks(self) -> int:
-        return self.num_nodes * (self.devices if isinstance(self.devices, int) else len(self.devices))
+        return self.num_nodes * self.devices_per_node
 
 
 class EvalSettings(Section):
@@ -138,6 +187,8 @@ class Settings(Section):
     loss: Component
     optim: OptimSettings
     trainer: TrainerSettings
+    callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)  # each with a _target_
+    logger: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     eval: EvalSettings
     seed: Seed
     refit: Switch
@@ -161,15 +212,12 @@ class Settings(Section):
     def recipe(self) -> dict[str, Any]:
         """The settings that decide what is learnt from a given split, the seed apart."""
         learning = ("model.", "graph.", "sampler.", "loss.", "optim.", "refit")
-        stopping = (
-            "trainer.max_epochs",
-            "trainer.gradient_",
-            "trainer.limit_",
-            "eval.select",
-            "eval.every",
-            "eval.patience",
-        )
-        return {key: value for key, value in self.flat().items() if key.startswith(learning + stopping)}
+        stopping = ("trainer.", "callbacks.", "eval.select", "eval.every", "eval.patience")
+        return {
+            key: value
+            for key, value in self.flat().items()
+            if key.startswith(learning + stopping) and not key.startswith(NOT_IN_RECIPE)
+        }
 
     def protocol_hash(self) -> str:
         # A change to the formula of a metric must raise its version here.

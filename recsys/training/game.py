@@ -13,8 +13,8 @@ from recsys.models.bprmf import BPRMF
 from recsys.sampling.dns import DynamicSampler
 from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.schema import Settings
-from recsys.training.modules import GradientModule, build_optimizer
-from recsys.training.objective import Draw, Objective
+from recsys.training.loaders import EdgeBatch
+from recsys.training.objective import Objective
 
 
 def expected_reward(logits: Tensor, judged: Tensor) -> Tensor:
@@ -22,10 +22,12 @@ def expected_reward(logits: Tensor, judged: Tensor) -> Tensor:
     return (logits.softmax(dim=1) * (2 * torch.sigmoid(judged) - 1)).sum(dim=1).mean()
 
 
-class GameModule(GradientModule):
-    """The discriminator learns to tell observed items from the generator's. The generator first learns by BPR with
-    dynamic negatives, as the authors' starting point did, and then from the discriminator's reward alone.
+class Game(Objective):
+    """The discriminator, which is `model` here, learns to tell observed items from the generator's. The generator first
+    learns by BPR with dynamic negatives, as the authors' starting point did, and then from the reward alone.
     """
+
+    sampler: AdversarialSampler
 
     def __init__(
         self, model: EmbeddingModel, sampler: AdversarialSampler, loss: RankingLoss, settings: Settings
@@ -38,35 +40,33 @@ class GameModule(GradientModule):
             )
         if settings.trainer.max_epochs <= sampler.warmup_epochs and generator is model:
             raise InputError("The game would never begin. Raise trainer.max_epochs above sampler.warmup_epochs.")
-        super().__init__(Objective(discriminator, sampler, loss, settings), settings)
-        self.model, self.sampler = model, sampler
+        super().__init__(discriminator, sampler, loss, settings)
         self.warmup = Objective(generator, DynamicSampler(model.graph, 1, sampler.pool), BPR(), settings)
-        self.unvalidated_epochs = sampler.warmup_epochs if generator is model else 0
+        self.warmup_epochs = sampler.warmup_epochs if generator is model else 0
+        self.generator_rate = sampler.lr / settings.optim.lr
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        # No parameter is in both losses, so one step on their sum is a step of each player.
+        return super().parameter_groups() + self.warmup.parameter_groups()
+
+    def rate_factors(self, epoch: int) -> list[float]:
+        return [1, 1 if epoch < self.sampler.warmup_epochs else self.generator_rate]
 
     def start_epoch(self, epoch: int) -> None:
         super().start_epoch(epoch)
         self.warmup.start_epoch(epoch)
         self.is_warming_up = epoch < self.sampler.warmup_epochs
 
-    def rates(self, epoch: int) -> list[float]:
-        rate = self.settings.optim.lr
-        return [rate, rate if epoch < self.sampler.warmup_epochs else self.sampler.lr]
-
-    def terms(self, draw: Draw, share: slice) -> dict[str, Tensor]:
-        generator, discriminator, graph = self.warmup.model, self.objective.model, self.model.graph
-        users, owners = graph.users[draw.edges].unique_consecutive(return_inverse=True)
-        of_generator, of_discriminator = generator(), discriminator()
-        logits = of_generator.index_select(0, users) @ of_generator[graph.n_users :].T
+    def terms(self, edges: EdgeBatch, share: slice) -> dict[str, Tensor]:
+        n_users = self.model.graph.n_users
+        users, owners = edges.users.unique_consecutive(return_inverse=True)
+        of_generator, of_discriminator = self.warmup.model(), self.model()
+        logits = (of_generator.index_select(0, users) @ of_generator[n_users:].T).float()
         fakes = self.sampler.fakes(logits, users, owners)
-        terms = self.objective(self.objective.batch(Draw(draw.edges, fakes), share, of_discriminator))
+        terms = self(self.batch(edges._replace(negatives=fakes), share, of_discriminator))
         if self.is_warming_up:
-            own = self.warmup(self.warmup.batch(draw, share, of_generator))
+            own = self.warmup(self.warmup.batch(edges, share, of_generator))
             return terms | {f"generator_{name}": term for name, term in own.items()}
         with torch.no_grad():
-            judged = discriminator.score_all(of_discriminator[graph.n_users :])(of_discriminator[users])
+            judged = self.model.score_all(of_discriminator[n_users:])(of_discriminator[users])
         return terms | {"generator": -expected_reward(logits, judged)}
-
-    def configure_optimizers(self) -> Any:
-        # No parameter is in both losses, so one step on their sum is a step of each player.
-        players: Any = [{"params": side.model.parameters()} for side in (self.objective, self.warmup)]
-        return build_optimizer(players, self.settings.optim)

@@ -1,98 +1,99 @@
-"""Train, choose the epoch on validation, refit if asked, and score the test part once."""
+"""A whole run: train, choose the epoch on validation, refit if asked, and score the test part once."""
 
-import logging
-import os
 import statistics
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-import torch
 from pytorch_lightning import Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.strategies import DDPStrategy
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
+from pytorch_lightning.callbacks import EarlyStopping
 
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
-from recsys.evaluation.evaluator import Evaluator, require_held_out_likes
+from recsys.evaluation.metrics import logged_name
 from recsys.evaluation.warm import warm_means
-from recsys.models.base import EmbeddingModel, SolvedModel
-from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.schema import Settings
-from recsys.training.build import (
-    build_loss,
-    build_model,
-    build_sampler,
-    choose_device,
-    repeatable,
-    with_choices,
-    with_cold_start,
-)
-from recsys.training.game import GameModule
-from recsys.training.modules import GradientModule, InteractionData, SolverModule, TrainingModule
-from recsys.training.objective import Objective
-from recsys.training.outcome import Outcome
-from recsys.training.progress import Progress
-from recsys.training.supervisor import Observer, Supervisor
-
-
-def build_module(settings: Settings, split: Split) -> TrainingModule:
-    model = build_model(settings, split)
-    if isinstance(model, SolvedModel):
-        return SolverModule(model, settings)
-    if not isinstance(model, EmbeddingModel):
-        raise InputError(f"{settings.model.target} must extend EmbeddingModel or SolvedModel, of recsys.models.base.")
-    sampler, loss = build_sampler(settings, model), build_loss(settings, model.graph)
-    if isinstance(sampler, AdversarialSampler):
-        return GameModule(model, sampler, loss, settings)
-    return GradientModule(Objective(model, sampler, loss, settings), settings)
+from recsys.training.build import repeatable, with_choices
+from recsys.training.callbacks import KeepSigtermHandler, RecordProgress
+from recsys.training.checkpoints import AtomicCheckpointIO, read_checkpoint
+from recsys.training.datamodule import InteractionDataModule
+from recsys.training.module import RecommenderModule
+from recsys.training.progress import Observer, Outcome, Progress
+from recsys.training.trainer import build_trainer, quiet_lightning
 
 
 class Training:
-    """Making one checks that the settings suit the data, before anything is written."""
+    """Making one checks that the settings suit the data. `folder` is where loggers write, and the checkpoint lies."""
 
-    def __init__(self, settings: Settings, split: Split) -> None:
-        require_held_out_likes(split, settings)
-        self.settings, self.split = settings, split
-        self.device = choose_device(settings, int(os.environ.get("LOCAL_RANK", 0)) if settings.trainer.ranks > 1 else 0)
-        if self.device.type == "cuda":
-            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS is repeatable only with this
-        with repeatable(settings.trainer.threads):
-            self.module = build_module(settings, split)
+    def __init__(self, settings: Settings, split: Split, folder: Path | None = None) -> None:
+        self.settings, self.folder = settings, folder
+        self.checkpoint = folder / "checkpoint.pt" if folder else None
+        self.module = RecommenderModule(settings, split)
+        with self._running():
+            self.trainer = self._trainer(Progress())
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        trainer = self.settings.trainer
+        prints_reports = any(map(trainer.passed_through.get, ("profiler", "enable_model_summary")))
+        with repeatable(trainer.threads), quiet_lightning(keep_info=prints_reports):
+            yield
+
+    def _trainer(self, progress: Progress) -> Trainer:
+        settings, monitor = self.settings, logged_name(f"valid/{self.settings.eval.select}")
+        stopping = EarlyStopping(monitor, patience=settings.eval.patience, mode="max", check_on_train_epoch_end=False)
+        is_saved = settings.trainer.passed_through.get("enable_checkpointing", True)
+        self.recorder = RecordProgress(progress, lambda _: None, self.checkpoint if is_saved else None)
+        self.module.schedule_epochs = settings.trainer.max_epochs  # so that a refit has the same rates
+        refit: dict[str, Any] = (
+            {"max_epochs": progress.best_epoch, "limit_val_batches": 0} if progress.refitting else {}
+        )
+        callbacks = [KeepSigtermHandler(), stopping, self.recorder]
+        return build_trainer(settings, callbacks, [AtomicCheckpointIO(self.module, stopping)], self.folder, **refit)
+
+    def _fit(self, progress: Progress, observer: Observer, resumes: bool) -> InteractionDataModule:
+        data = InteractionDataModule(self.settings, self.module.split)
+        self.recorder.progress, self.recorder.observer = progress, observer
+        self.trainer.fit(self.module, data, ckpt_path=self.checkpoint if resumes else None)
+        if not progress.refitting and progress.history and "seconds/evaluation" not in progress.history[-1]:
+            self.trainer.validate(self.module, data, verbose=False)  # the last epoch, whatever eval.every is
+        if not progress.best_metrics:
+            raise InputError("No epoch was validated, so none can be chosen. Check the limits under `trainer`.")
+        return data
 
     def select(self, observer: Observer = lambda _: None) -> Progress:
         """Only the first phase, which never touches the test part."""
-        with repeatable(self.settings.trainer.threads):
-            return self._phase(Progress(), observer, None, {})
+        with self._running():
+            self._fit(progress := Progress(), observer, resumes=False)
+        return progress
 
-    def run(self, observer: Observer = lambda _: None, checkpoint: Path | None = None) -> Outcome:
+    def run(self, observer: Observer = lambda _: None) -> Outcome:
         """Where the checkpoint exists, go on from it."""
-        started, settings, steps = time.perf_counter(), self.settings, self.module.steps
-        saved = torch.load(checkpoint, "cpu", weights_only=True) if checkpoint and checkpoint.exists() else {}
-        progress = Progress(**saved.get("progress", {}))
+        started, settings, steps = time.perf_counter(), self.settings, len(self.module.edge_loader)
+        saved = read_checkpoint(self.checkpoint)["progress"] if self.checkpoint and self.checkpoint.exists() else {}
+        progress = Progress(**{field.name: saved[field.name] for field in fields(Progress) if saved})
         earlier = sum(value for record in progress.history for name, value in record.items() if "seconds" in name)
-        with repeatable(settings.trainer.threads):
+        with self._running():
             if not progress.refitting:
-                self._phase(progress, observer, checkpoint, saved)
+                data = self._fit(progress, observer, resumes=bool(saved))
                 self.module.model.load_state_dict(progress.best_weights)
-                progress.best_weights, saved = {}, {}
-                if settings.refit:
-                    progress.refitting, progress.epoch = True, 0
-            trained_on = self.split.refitted() if progress.refitting else self.split
+                progress.best_weights, saved, progress.refitting = {}, {}, settings.refit
             if progress.refitting:
-                del self.module  # first, to free its memory
-                self.module = build_module(with_choices(settings, progress.chosen), trained_on)
-                self._phase(progress, observer, checkpoint, saved)
-            model = self.module.model.to(self.device).eval()
-            evaluator = Evaluator(self.split, "test", settings, self.device)
-            scorer = with_cold_start(model.scorer(), model, trained_on, settings)
-            test, popularity = evaluator(scorer), evaluator(popularity_scorer(trained_on, self.device))
+                split = self.module.split.refitted()
+                del self.module, self.trainer  # first, so that their memory can be freed
+                self.module = RecommenderModule(with_choices(settings, progress.chosen), split)
+                self.trainer = self._trainer(progress)
+                data = self._fit(progress, observer, resumes=bool(saved))
+            self.trainer.limit_test_batches = 1.0  # even under fast_dev_run, so that every run scores the same users
+            self.trainer.test(self.module, data, verbose=False)
+            module = self.module.to(self.trainer.strategy.root_device).eval()
+            test, evaluator, scorer = module.evaluation, module.evaluator("test"), module.scorer
+            popularity = evaluator(popularity_scorer(module.split, module.device))
+        assert test is not None
         is_cold = scorer.is_cold.cpu().numpy()[evaluator.users] if isinstance(scorer, ColdStartScorer) else []
 
         def timings(name: str) -> list[float]:
@@ -114,64 +115,8 @@ class Training:
             "popularity": popularity.metrics,
             "popularity_warm": warm_means(popularity.per_user),
             "counts": evaluator.counts() | {"users_given_popular_items": int(sum(is_cold))},
-            "parameters": model.count_parameters(),
+            "parameters": module.model.count_parameters(),
             "chosen": progress.chosen,
             "trials": int(progress.history[0].get("train/trials", 1)),
         }
-        return Outcome(model, metrics, test.per_user, progress.history)
-
-    def _phase(
-        self, progress: Progress, observer: Observer, checkpoint: Path | None, saved: dict[str, Any]
-    ) -> Progress:
-        module, settings = self.module, self.settings
-        if saved:
-            module.load_state_dict(saved["module"])
-        else:
-            torch.manual_seed(settings.seed)
-            module.model.prepare()
-        evaluator = Evaluator(self.split, "valid", settings, self.device)
-        if isinstance(module, SolverModule):
-            users = module.model.search_users
-            sample = Evaluator(self.split, "valid", settings, self.device, users) if users else evaluator
-            module.validate = lambda scorer: sample(
-                with_cold_start(scorer, module.model, self.split, settings)
-            ).metrics[settings.eval.select]
-        supervisor = Supervisor(
-            module, settings, progress, evaluator, observer, checkpoint, saved.get("optimizers", [])
-        )
-        devices = settings.trainer.devices
-        is_parallel = settings.trainer.ranks > 1
-        with _quiet_lightning():
-            Trainer(
-                accelerator=self.device.type,
-                devices=len(devices) if isinstance(devices, list) and self.device.type == "cpu" else devices,
-                num_nodes=settings.trainer.num_nodes,
-                strategy=DDPStrategy(broadcast_buffers=False, find_unused_parameters=True) if is_parallel else "auto",
-                plugins=[LightningEnvironment()],  # the ranks exist already, so Lightning is to detect no cluster
-                max_epochs=supervisor.last_epoch - progress.epoch,
-                callbacks=[supervisor],
-                use_distributed_sampler=False,
-                barebones=True,
-            ).fit(module, datamodule=InteractionData(module))
-        return progress
-
-
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    loggers = {logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))}
-    for logger in loggers:
-        logger.setLevel(logging.ERROR)
-    try:
-        # Lightning's teardown deletes WORLD_SIZE, which may belong to a distributed job of the caller's.
-        with warnings.catch_warnings(), patch.dict(os.environ):
-            warnings.simplefilter("ignore", PossibleUserWarning)
-            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-            warnings.filterwarnings("ignore", message=".*(broadcast_buffers|find_unused_parameters)")
-            yield
-    except SystemExit as stop:  # Lightning turns Ctrl-C into an exit, which would end a notebook's kernel
-        if isinstance(stop.__context__, KeyboardInterrupt):
-            raise stop.__context__ from None
-        raise
-    finally:
-        for logger, level in loggers.items():
-            logger.setLevel(level)
+        return Outcome(module.model, metrics, test.per_user, progress.history)

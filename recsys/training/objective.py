@@ -1,14 +1,11 @@
 """What gradient training minimises: a model's embeddings, a sampler's negatives, a ranking loss and the L2 term."""
 
-import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from recsys.errors import InputError
-from recsys.graph.dense import uniform
 from recsys.graph.sparse import take
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
@@ -16,18 +13,13 @@ from recsys.memory import require_memory
 from recsys.models.base import EmbeddingModel
 from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
 from recsys.settings.schema import Settings
+from recsys.training.loaders import EdgeBatch, EdgeLoader
 
-DRAWS_AT_ONCE = 1 << 17
 CELLS_PER_DOT = 6  # what its indices and its score weigh, in cells of a gathered vector
 
 
-class Draw(NamedTuple):
-    edges: Tensor  # places among the graph's edges
-    negatives: Tensor | None  # None where they are yet to be chosen
-
-
 class Objective(nn.Module):
-    trainable: Tensor
+    warmup_epochs = 0  # at the start, whose weights are not to be chosen
 
     def __init__(self, model: EmbeddingModel, sampler: Sampler, loss: RankingLoss, settings: Settings) -> None:
         super().__init__()
@@ -44,17 +36,18 @@ class Objective(nn.Module):
         usable = self.sampler.unseen.room[graph.users] > 0 if self.loss.uses_sampler else torch.ones_like(graph.liked)
         if not usable.any():
             raise InputError("Every user has seen every item, so there is no negative to draw. Give more data.")
-        self.register_buffer("trainable", usable.nonzero()[:, 0], persistent=False)
-        size = settings.optim.batch_size
-        self.batch_size = len(self.trainable) if size == "all" else min(size, len(self.trainable))
-        self.steps = math.ceil(len(self.trainable) / self.batch_size)
-        if self.by_user:
-            self.steps = min(self.steps, len(graph.users.unique_consecutive()))
+        self.loader = EdgeLoader(
+            graph,
+            settings.optim.batch_size,
+            "by_user" if self.by_user else self.positives,
+            usable.nonzero()[:, 0],
+            sampler if loss.uses_sampler and not sampler.adaptive else None,
+        )
         shared = self.loss.shared_negatives
         dim = model.table.embedding_dim
         per_negative = CELLS_PER_DOT if self.own_score is None else dim  # dot products gather no vectors
         cells = 2 * dim + self.sampler.negatives * per_negative + (0 if shared == "all" else shared)
-        require_memory(24 * self.batch_size * cells, "One batch", "Lower optim.batch_size or sampler.negatives.")
+        require_memory(24 * self.loader.batch_size * cells, "One batch", "Lower optim.batch_size or sampler.negatives.")
 
     def _refuse_meaningless(self, settings: Settings) -> None:
         model, loss, sampler = settings.model.name, settings.loss.name, settings.sampler.name
@@ -77,44 +70,26 @@ class Objective(nn.Module):
         self.model.start_epoch(epoch)
         self.sampler.start_epoch(epoch)
 
-    def batches(self) -> Iterator[Draw]:
-        """One epoch. Negatives that do not depend on the model are drawn for many steps at once."""
-        batches = self.edge_batches()
-        if not self.loss.uses_sampler or self.sampler.adaptive:
-            yield from (Draw(edges, None) for edges in batches)
-            return
-        graph, together = self.model.graph, max(1, DRAWS_AT_ONCE // (self.batch_size * self.sampler.negatives))
-        for first in range(0, len(batches), together):
-            block = batches[first : first + together]
-            edges = torch.cat(block)
-            negatives = self.sampler.draw(graph.users.index_select(0, edges), graph.items.index_select(0, edges))
-            yield from map(Draw, block, negatives.split(list(map(len, block))))
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        return [{"params": self.model.parameters()}]
 
-    def edge_batches(self) -> tuple[Tensor, ...]:
-        edges = self.trainable
-        if not self.by_user and self.positives == "edges":
-            return edges[torch.randperm(len(edges)).to(edges.device)].split(self.batch_size)
-        _, owners, degrees = self.model.graph.users[edges].unique_consecutive(return_inverse=True, return_counts=True)
-        if self.by_user:
-            step = (torch.randperm(len(degrees)) % self.steps).to(edges.device)[owners]
-            return edges[step.argsort(stable=True)].split(torch.bincount(step).tolist())
-        users = torch.randint(len(degrees), (len(edges),)).to(edges.device)
-        places = (degrees.cumsum(0) - degrees)[users] + (
-            uniform(len(edges), device=edges.device) * degrees[users]
-        ).long()
-        return edges[places].split(self.batch_size)
+    def rate_factors(self, epoch: int) -> list[float]:
+        """What multiplies `optim.lr` for each group, besides the schedule."""
+        return [1]
+
+    def terms(self, edges: EdgeBatch, share: slice) -> dict[str, Tensor]:
+        return self(self.batch(edges, share))
 
     def snapshot(self, z: Tensor) -> Snapshot:
         users, items = z.detach().tensor_split([self.model.graph.n_users])
         return Snapshot(users, items, self.own_score)
 
-    def batch(self, draw: Draw, share: slice = slice(None), z: Tensor | None = None) -> Batch:
+    def batch(self, edges: EdgeBatch, share: slice = slice(None), z: Tensor | None = None) -> Batch:
         """Every rank draws the same whole batch, and so learns what one device would; `share` is its own part.
 
         A caller that has all the embeddings already may give them.
         """
-        graph, (edges, negatives) = self.model.graph, draw
-        users, items = graph.users.index_select(0, edges), graph.items.index_select(0, edges)
+        graph, (users, items, liked, negatives) = self.model.graph, edges
         if negatives is None and self.loss.uses_sampler and isinstance(self.sampler, AdaptiveSampler):
             z = self.model() if z is None else z
             with torch.no_grad():
@@ -124,7 +99,7 @@ class Objective(nn.Module):
         listed = named.flatten()
         if count := self.loss.shared_negatives:
             shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
-            listed = torch.cat([listed, shared.to(edges.device) + graph.n_users])
+            listed = torch.cat([listed, shared.to(users.device) + graph.n_users])
 
         # The distinct nodes, by counting them: faster than sorting.
         nodes = torch.bincount(listed, minlength=graph.n_nodes).nonzero()[:, 0]
@@ -132,9 +107,7 @@ class Objective(nn.Module):
         places = place.index_select(0, listed)
         rows, shared_rows = places[: named.numel()].view(named.shape), places[named.numel() :]
         z = self.model(nodes) if z is None else take(z, nodes)
-        return Batch(
-            nodes, z, rows[share], graph.liked.index_select(0, edges[share]), rows, shared_rows, self.own_score
-        )
+        return Batch(nodes, z, rows[share], liked[share], rows, shared_rows, self.own_score)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         terms = {"ranking": self.loss(batch), **self.model.loss_terms(batch)}

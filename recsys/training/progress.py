@@ -1,9 +1,13 @@
-"""How far a run has come: plain values that a checkpoint can hold, and the rule for stopping early."""
+"""How far a run has come, in plain values that a checkpoint can hold, and what it ends with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
 from torch import Tensor
+
+from recsys.models.base import Recommender
 
 
 @dataclass
@@ -14,7 +18,6 @@ class Progress:
     best_epoch: int = 0
     best_metrics: dict[str, float] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-    misses: int = 0  # validations since the last gain
     chosen: dict[str, Any] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # a record for each epoch of the first phase
 
@@ -23,5 +26,15 @@ class Progress:
         improved = not self.best_metrics or metrics[select] > self.best_metrics[select]
         if improved:
             self.best_epoch, self.best_metrics = self.epoch, metrics
-        self.misses = 0 if improved else self.misses + 1
         return improved
+
+
+Observer = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Recommender  # with its best weights, ready to score
+    metrics: dict[str, Any]  # the content of metrics.json
+    per_user: pl.DataFrame
+    history: list[dict[str, float]]

@@ -2,9 +2,8 @@ import pytest
 import torch
 
 from recsys.runs.folder import hash_weights
-from recsys.settings.places import options
 from recsys.testing import ModelContract
-from tests.helpers import ROOT, settings_for
+from tests.helpers import ROOT, own_models, settings_for
 from tests.models.planted import planted_knowledge
 
 EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to beat popularity
@@ -35,11 +34,8 @@ def contract(name):
     return Contract
 
 
-for shipped in options("model"):
-    if (
-        settings_for(model=shipped).tuned is True and settings_for(model=shipped).model.name == shipped
-    ):  # no variant or alias
-        globals()[f"Test_{shipped}"] = contract(shipped)
+for shipped in own_models():
+    globals()[f"Test_{shipped}"] = contract(shipped)
 
 
 class TestTheExampleOfTheDocs(ModelContract):

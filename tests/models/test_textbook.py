@@ -12,7 +12,8 @@ from recsys.data.prepare import prepare
 from recsys.graph.dense import dropout
 from recsys.models.base import Recommender
 from recsys.training.build import build_loss, build_sampler, construct, find_class
-from recsys.training.objective import Draw, Objective, total
+from recsys.training.loaders import EdgeBatch
+from recsys.training.objective import Objective, total
 from tests.helpers import (
     SMALL,
     assert_same_with_gradients,
@@ -45,8 +46,9 @@ class Case:
 
     def draw(self):
         edges, objective = torch.tensor([5, 0, 1, 9, 5, 12]), self.objective
-        negatives = objective.sampler.draw(self.graph.users[edges], self.graph.items[edges])
-        self.batch = batch = objective.batch(Draw(edges, negatives if objective.loss.uses_sampler else None))
+        users, items, liked = self.graph.users[edges], self.graph.items[edges], self.graph.liked[edges]
+        negatives = objective.sampler.draw(users, items) if objective.loss.uses_sampler else None
+        self.batch = batch = objective.batch(EdgeBatch(users, items, liked, negatives))
         named = batch.nodes[batch.rows]
         self.users, self.items, self.negatives = named[:, 0], named[:, 1], named[:, 2:]
         return self

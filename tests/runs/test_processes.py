@@ -12,13 +12,29 @@ import psutil
 import pytest
 import torch
 
+from recsys.data.prepare import prepare
+from recsys.errors import InputError
 from recsys.runs.folder import RunFolder, find_runs
+from recsys.runs.sweeps import Job, own_gpus, run_job
 from recsys.runs.tracking import connect
 from tests.cli.test_run import free_port
-from tests.helpers import SMALL_ARGS, UNTRACKED, finish, mlflow_runs, ratings, result_of, spawn, wait_for, write_rows
+from tests.helpers import (
+    SMALL,
+    SMALL_ARGS,
+    UNTRACKED,
+    finish,
+    mlflow_runs,
+    ratings,
+    result_of,
+    settings_for,
+    spawn,
+    wait_for,
+    write_rows,
+)
 
 LONG = [*SMALL_ARGS, "trainer.max_epochs=60", "eval.patience=99", "trainer.checkpoint_seconds=0"]
 BRIEF = [*SMALL_ARGS, "trainer.max_epochs=4", "trainer.accelerator=cpu"]
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
 
 
 @pytest.mark.parametrize(
@@ -84,6 +100,7 @@ def assert_close_runs(first, second):
     assert first.metrics()["test"] == pytest.approx(second.metrics()["test"], abs=2e-3)
 
 
+@pytest.mark.slow
 def test_a_sweep_on_two_ranks_gives_one_run_a_job_and_one_ranks_results(cli, store):
     sweep = ["-m", "model=dgcf,sigrec", *BRIEF, "optim.batch_size=333"]
     cli(*sweep, "trainer.devices=2", "run_dir=two")
@@ -118,16 +135,16 @@ def test_users_are_shared_out_between_three_ranks_without_padding(cli, users):
     assert_close_runs(three, one)
 
 
-def test_two_nodes_whose_processes_a_launcher_started(cli, store):
-    job = ["model=siren", *BRIEF]
-    meeting = {
-        "WORLD_SIZE": "2",
-        "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": str(free_port()),
-        "GLOO_SOCKET_IFNAME": "lo",
-    }
-    places = [{"RANK": node, "GROUP_RANK": node, "LOCAL_RANK": "0"} for node in "01"]
-    for process in [spawn(*job, "trainer.num_nodes=2", env=os.environ | meeting | place) for place in places]:
+@pytest.mark.parametrize("nodes", [2, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_tasks_of_srun_are_the_ranks_of_one_run(cli, store, nodes):
+    job, shape = ["model=siren", *BRIEF], [f"trainer.num_nodes={nodes}", f"trainer.devices={2 // nodes}"]
+    step = {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0", "SLURM_NTASKS": "2", "SLURM_NODELIST": "127.0.0.1"}
+    step |= LOOPBACK | {"MASTER_PORT": str(free_port())}
+    places = [
+        {"SLURM_PROCID": task, "SLURM_NODEID": task if nodes > 1 else "0", "SLURM_LOCALID": "0" if nodes > 1 else task}
+        for task in "01"
+    ]
+    for process in [spawn(*job, *shape, env=os.environ | step | place) for place in places]:
         finish(process)
     cli(*job, "run_dir=one", UNTRACKED)
     (run,) = find_runs(Path("outputs"))
@@ -145,20 +162,76 @@ def test_the_joblib_launcher_gives_the_serial_results(cli, store):
     assert results[0] == results[1] and len(mlflow_runs(store, "run")) == 2
 
 
-def test_submitit_requeues_a_pre_empted_job_which_goes_on(cli, store):
-    launcher = spawn("-m", *LONG, "hydra/launcher=submitit_local", "run_dir=sweep")
+@pytest.mark.parametrize(
+    ("devices", "pause"), [(1, 0.2), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(1, 5), (2, 0.2)])]
+)
+def test_submitit_requeues_a_job_that_is_pre_empted_as_slurm_does_it(cli, store, devices, pause):
+    job = [*LONG, f"trainer.max_epochs={int(60 + 200 * pause)}", "eval.patience=9999", f"trainer.devices={devices}"]
+    launcher = spawn("-m", *job, "trainer.accelerator=cpu", "hydra/launcher=submitit_local", "run_dir=sweep")
     wait_for(lambda: any(Path("sweep").glob("*/checkpoint.pt")))
-    (job,) = [
+    (task,) = [
         child
         for child in psutil.Process(launcher.pid).children(recursive=True)
         if "submitit.core._submit" in child.cmdline()
     ]
-    job.send_signal(signal.SIGUSR2)  # as Slurm warns of pre-emption
+    for process in (task, *task.children(recursive=True)):
+        process.send_signal(signal.SIGCONT)
+        process.send_signal(signal.SIGTERM)
+    time.sleep(pause)
+    task.send_signal(signal.SIGUSR2)
     finish(launcher)
-    cli(*LONG, "run_dir=unbroken", UNTRACKED)
+    cli(*job, "trainer.accelerator=cpu", "run_dir=unbroken", UNTRACKED)
     assert "requeue" in "".join(log.read_text() for log in Path("sweep").rglob("*.out")).lower()
     assert result_of(find_runs(Path("sweep"))[0].path) == result_of("unbroken")
     assert [run.info.status for run in mlflow_runs(store)] == ["FINISHED"] * 2
+
+
+def test_a_sweep_under_torchrun_goes_on_past_a_failed_job(cli, store):
+    sweep = ["-m", "model=dgcf", "model.factors=3,2", *BRIEF, "optim.batch_size=333"]
+    launcher = [
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    command = [sys.executable, "-m", *launcher, "-m", "--", "recsys", *sweep, "trainer.devices=2", "run_dir=two"]
+    ended = subprocess.run(command, capture_output=True, text=True, env=os.environ | LOOPBACK, timeout=300)
+    assert ended.stdout.count("1 of 2 jobs finished") == 1 and "must be a multiple" in ended.stdout, ended.stderr
+    cli(*sweep, "run_dir=one", UNTRACKED, code=1)
+    assert_close_runs(*find_runs(Path("one")), *find_runs(Path("two")))
+    assert [run.info.status for run in mlflow_runs(store, "run")] == ["FINISHED"]
+
+
+def test_a_run_of_two_ranks_in_a_batch_script_is_stopped_and_goes_on_with_one_device(cli, store):
+    job = ["model=lightgcn", *LONG, "trainer.max_epochs=20", "trainer.accelerator=cpu"]
+    script = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "2", "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}  # with no srun
+    process = spawn(*job, "trainer.devices=2", "run_dir=run", env=os.environ | script)
+    wait_for(Path("run/checkpoint.pt").exists)
+    ranks = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(signal.SIGINT)
+    assert "2 ranks" in finish(process, 130) and len(ranks) == 2
+    assert [run.info.status for run in mlflow_runs(store)] == ["KILLED"]
+
+    assert "another run" in cli("resume", "run", "optim.lr=1", code=1)
+    assert "ranks 2 → 1" in cli("resume", "run", "trainer.devices=1")
+    cli(*job, "run_dir=one", UNTRACKED)
+    assert_close_runs(RunFolder(Path("run")), RunFolder(Path("one")))
+
+
+def test_parallel_jobs_get_gpus_of_their_own_which_no_run_stores(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
+    settings = settings_for({**SMALL, "trainer.devices": 2, "tracking.uri": None})
+    planned, seen = Job.plan("job", settings, prepare(settings), Path()), []
+
+    def start(command, env, **_):
+        seen.append((env["CUDA_VISIBLE_DEVICES"], planned.folder.settings().trainer.devices))
+        raise InputError("far enough")
+
+    monkeypatch.setattr("subprocess.Popen", start)
+    with own_gpus(settings, Path(), slots=2) as first:
+        assert run_job(planned, "", print, slots=2) == "far enough"
+    assert (first, seen) == (["4", "5"], [("6,7", 2)])
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")

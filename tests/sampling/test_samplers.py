@@ -14,9 +14,8 @@ from recsys.models.bprmf import BPRMF
 from recsys.sampling.base import AdaptiveSampler, Snapshot
 from recsys.sampling.irgan import AdversarialSampler
 from recsys.settings.places import options
-from recsys.training.build import build_sampler
+from recsys.training.build import build_model, build_objective, build_sampler
 from recsys.training.game import expected_reward
-from recsys.training.loop import build_module
 from tests.helpers import dense_ratings, edges, random_graph, settings_for, split_of
 
 SAMPLERS = list(options("sampler"))
@@ -137,10 +136,14 @@ def test_no_sampler_gives_a_training_item(name, density, seed, negatives):
         assert not dense_ratings(graph)[users[:, None], drawn].any()
 
 
+def objective_for(settings, split):
+    return build_objective(settings, build_model(settings, split))
+
+
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_a_user_who_has_rated_everything_cannot_hang_training(name):
     train = [(0, 0, 5), (0, 1, 5), (0, 2, 1), (0, 3, 1), (1, 0, 5), (1, 1, 1), (1, 2, 5)]
-    split = split_of(3, 4, train, [(2, 0, 5)], [(1, 3, 5)])
+    split = split_of(3, 4, [*train, (2, 1, 5)], [(2, 0, 5)], [(1, 3, 5)])
     for model in ("sigrec", "lightgcn"):
         trained = recsys.fit(model, Data(split, {}, {}), {"trainer.max_epochs": 3, "sampler": name})
         assert (trained.recommend("u001", split="test")["item"].to_list(), len(trained.recommend("u000"))) == (
@@ -148,19 +151,21 @@ def test_a_user_who_has_rated_everything_cannot_hang_training(name):
             0,
         )
     with pytest.raises(InputError, match="no negative to draw"):
-        build_module(settings_for(sampler=name), split_of(1, 4, train[:4]))
+        objective_for(settings_for(sampler=name), split_of(1, 4, train[:4]))
 
 
 def test_held_out_likes_are_ordinary_negatives_and_training_dislikes_are_none():
     split = split_of(1, 6, [(0, 0, 5), (0, 1, 1)], [(0, 2, 5)], [(0, 3, 5)])
-    sampler = build_module(settings_for(model="lightgcn"), split).objective.sampler
+    sampler = objective_for(settings_for(model="lightgcn"), split).sampler
     assert_fits(sampler.draw(USER, USER), [0, 0, 1, 1, 1, 1])
 
 
 def test_positives_by_user_weigh_every_user_alike():
     train = [(user, item, 5) for user in range(300) for item in range(1 + 30 * (user % 2))]
-    objective = build_module(
-        settings_for({"sampler.positives": "users"}, model="bprmf"), split_of(300, 40, train)
-    ).objective
-    drawn = torch.cat([batch for _ in range(30) for batch in objective.edge_batches()])
+    objective = objective_for(settings_for({"sampler.positives": "users"}, model="bprmf"), split_of(300, 40, train))
+    places = {row[:2]: place for place, row in enumerate(train)}
+    pairs = (
+        zip(edges.users.tolist(), edges.items.tolist(), strict=True) for _ in range(30) for edges in objective.loader
+    )
+    drawn = torch.tensor([places[pair] for batch in pairs for pair in batch])
     assert_fits(drawn, [1 / (1 + 30 * (user % 2)) for user, *_ in train])

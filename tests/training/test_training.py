@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import recsys
 from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import hash_weights
 from recsys.settings.places import options
-from recsys.training.build import build_model
+from recsys.training.build import build_model, build_optimizer
 from recsys.training.loop import Training
-from recsys.training.modules import build_optimizer
 from tests.helpers import SMALL, settings_for
 from tests.models.planted import planted_knowledge
 
@@ -37,6 +37,14 @@ EMBEDDING_MODELS = [
 @pytest.fixture(scope="module")
 def data():
     return recsys.load_data("demo", SMALL)
+
+
+@pytest.fixture
+def step_rates():
+    """The rate of each group of parameters at each step, of which an epoch on the small data has one."""
+    seen = []
+    with register_optimizer_step_pre_hook(lambda one, *_: seen.append([group["lr"] for group in one.param_groups])):
+        yield seen
 
 
 def weights(trained):
@@ -76,19 +84,17 @@ def test_refit_trains_the_chosen_epochs_on_train_plus_validation(data):
 
 
 @pytest.mark.parametrize(("schedule", "rates"), [("constant", [0.2] * 4), ("linear", [0.2, 0.15, 0.1, 0.05])])
-def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, schedule, rates):
+def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, schedule, rates, step_rates):
     changes = {"optim.lr": 0.2, "optim.schedule": schedule, "trainer.max_epochs": 4, "refit": True}
-    training, seen = Training(settings_for({**SMALL, **changes}, model="lightgcn"), data.split), []
-    outcome = training.run(lambda _: seen.append(training.module.trainer.optimizers[0].param_groups[0]["lr"]))
-    assert seen == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
+    outcome = recsys.fit("lightgcn", data, changes)
+    assert [groups[0] for groups in step_rates] == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
 
 
-def test_the_generator_of_irgan_follows_the_schedule_too(data):
+def test_the_generator_of_irgan_follows_the_schedule_too(data, step_rates):
     changes = {"optim.lr": 0.2, "optim.schedule": "linear", "trainer.max_epochs": 4, "sampler.warmup_epochs": 2}
     settings = settings_for({**changes, "sampler.lr": 0.04}, model="bprmf", sampler="irgan")
-    training, seen = Training(settings, data.split), []
-    training.run(lambda _: seen.append(training.module.trainer.optimizers[0].param_groups[1]["lr"]))
-    assert seen == pytest.approx([0.2, 0.15, 0.02, 0.01])
+    Training(settings, data.split).run()
+    assert [groups[1] for groups in step_rates] == pytest.approx([0.2, 0.15, 0.02, 0.01])
 
 
 def test_adams_second_moment_has_the_memory_and_the_floor_that_it_is_given():
@@ -127,7 +133,9 @@ def test_parameters_are_the_numbers_that_were_learnt(data):
         return recsys.fit(model, data, {"trainer.max_epochs": 1}, **keywords).metrics["parameters"]
 
     assert count("sigformer", dim=8, layers=2, hops=2) == 270 * 8 + 2 + 2 * 6
-    assert (count("itemknn", neighbours=3), count("signed_filter", rank=8), count("wmf", dim=8)) == (360, 968, 2160)
+    liked_items = len(set(data.split.train.items[data.split.train.values >= 4]))  # the others have no neighbour
+    assert count("itemknn", neighbours=1) == liked_items
+    assert (count("signed_filter", rank=8), count("wmf", dim=8)) == (8 * 121, 8 * 270)
 
 
 def test_fit_inside_a_distributed_job_of_the_callers_keeps_to_itself(data):
@@ -182,7 +190,7 @@ def test_what_has_no_meaning_is_refused(data, model, changes, message):
 
 
 def test_settings_that_cannot_fit_are_refused_with_the_estimate(data, monkeypatch):
-    monkeypatch.setattr("recsys.memory.available_bytes", lambda: 10**9)
+    monkeypatch.setattr("recsys.training.build.available_bytes", lambda: 10**9)
     with pytest.raises(InputError, match=r"needs about [\d.]+ GB.*optim\.batch_size"):
         recsys.fit("neumf", data, {"sampler.negatives": 4096})
 
@@ -224,7 +232,7 @@ def test_training_that_is_cut_off_again_and_again_ends_bit_for_bit_the_same(chan
 
     while True:
         try:
-            pieced = Training(settings, split).run(cut, Path("checkpoint.pt"))
+            pieced = Training(settings, split, Path()).run(cut)
             break
         except Cut:
             cuts += 1

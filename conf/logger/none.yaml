@@ -1,0 +1,2 @@
+# MLflow is set under `tracking`. These files add Lightning's loggers.
+{}

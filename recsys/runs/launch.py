@@ -1,0 +1,128 @@
+"""Where a job's worker runs: in this process, or in processes of its own when it has several ranks or its own GPUs.
+
+Lightning starts a job's other ranks by running the worker's command again. Where torchrun or srun has started one
+process for each rank, the first runs the user's command, and each process starts one rank of each of its jobs.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from recsys.errors import InputError
+from recsys.runs.folder import FINISHED, RunFolder
+from recsys.runs.worker import work
+from recsys.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from recsys.training.progress import Observer
+
+Result = TypeVar("Result")
+_RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "GROUP_RANK", "WORLD_SIZE", "MASTER_", "TORCHELASTIC_")
+
+
+def _launched_rank(settings: Settings) -> dict[str, str]:
+    """This process's place in Lightning's variables, if a launcher started one process for each rank."""
+    env, trainer = os.environ, settings.trainer
+    # A batch script has SLURM_NTASKS too, but only srun starts that many processes.
+    by_srun = "RANK" not in env and ("SLURM_STEP_ID" in env or "SLURM_STEP_NUM_TASKS" in env)
+    size = env.get("SLURM_STEP_NUM_TASKS", env.get("SLURM_NTASKS")) if by_srun else env.get("WORLD_SIZE")
+    if trainer.ranks == 1 or int(size or 1) == 1:
+        if trainer.num_nodes > 1:
+            raise InputError("trainer.num_nodes needs one process for each device: start them with srun or torchrun.")
+        return {}
+    if int(size or 1) != trainer.ranks:
+        raise InputError(
+            f"{size} processes were started, but trainer.devices × trainer.num_nodes is {trainer.ranks}. "
+            "Start one for each device."
+        )
+    rank = int(env["SLURM_PROCID" if by_srun else "RANK"])
+    node, local = divmod(rank, trainer.devices_per_node)
+    if by_srun:
+        from pytorch_lightning.plugins.environments import SLURMEnvironment
+
+        env.setdefault("SLURM_NTASKS_PER_NODE", str(trainer.devices_per_node))  # without which Lightning refuses
+        slurm = SLURMEnvironment(auto_requeue=False)
+        env.update(MASTER_ADDR=slurm.main_address, MASTER_PORT=str(slurm.main_port))
+        node, local = slurm.node_rank(), slurm.local_rank()
+    place = {
+        "RANK": rank,
+        "LOCAL_RANK": local,
+        "NODE_RANK": node,
+        "WORLD_SIZE": size,
+        "MASTER_ADDR": env["MASTER_ADDR"],
+    }
+    return {name: str(value) for name, value in place.items()}
+
+
+def _broadcast(order: Any = None) -> Any:
+    import torch.distributed as dist
+
+    dist.broadcast_object_list(message := [order], src=0)
+    return message[0]
+
+
+def once_for_all_ranks(settings: Settings, command: Callable[[], Result]) -> Result | None:
+    """Run a command that starts jobs. Under torchrun or srun, only the first process runs it. The rest get None."""
+    if not (place := _launched_rank(settings)):
+        return command()
+    import torch.distributed as dist
+
+    dist.init_process_group("gloo", rank=int(place["RANK"]), world_size=settings.trainer.ranks, timeout=timedelta(365))
+    try:
+        if place["RANK"] == "0":
+            return command()
+        order = _broadcast()
+        while order:
+            with _worker_process(order["path"], place | order["variables"]):
+                order = _broadcast()  # which comes once that job is over
+        return None
+    finally:
+        with suppress(RuntimeError):  # the others may be gone
+            if place["RANK"] == "0":
+                _broadcast(None)
+        dist.destroy_process_group()
+
+
+@contextmanager
+def _worker_process(path: str, variables: dict[str, str], report_to: Sequence[int] = ()) -> Iterator[subprocess.Popen]:
+    """Every rank stops as soon as its standard input is closed: on leaving this block, or when this process dies."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_RANK_VARIABLES)}
+    command = [sys.executable, "-m", "recsys.cli.worker", path, *map(str, report_to)]
+    with subprocess.Popen(command, env=inherited | variables, stdin=subprocess.PIPE, pass_fds=report_to) as process:
+        yield process
+
+
+def run_worker(folder: RunFolder, observer: "Observer", gpus: Sequence[str] = ()) -> None:
+    """`gpus` are those that the job is to see. The memory that it takes on them is freed when its process ends."""
+    settings, path = folder.settings_to_continue(), str(folder.path.resolve())
+    if settings.trainer.ranks == 1 and not gpus:
+        return work(folder, observer)
+    from recsys.training.progress import Progress
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        variables = {"MASTER_PORT": str(probe.getsockname()[1])}
+    threads = max(1, (os.cpu_count() or 1) // settings.trainer.devices_per_node)
+    variables["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS", str(threads))
+    if place := _launched_rank(settings):
+        _broadcast({"path": path, "variables": variables})
+    else:
+        place = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}  # loopback
+    variables |= place | ({"CUDA_VISIBLE_DEVICES": ",".join(gpus)} if gpus else {})
+    reading, writing = os.pipe()
+    with ExitStack() as stack:
+        reports = stack.enter_context(os.fdopen(reading))
+        with os.fdopen(writing):
+            process = stack.enter_context(_worker_process(path, variables, [writing]))
+        for report in map(json.loads, reports):
+            if "error" in report:
+                raise InputError(report["error"])
+            observer(Progress(**report))
+        process.wait()
+    if folder.status() != FINISHED:
+        raise InputError(f"The worker stopped with exit code {process.returncode}. Any message of its own is above.")
