@@ -49,6 +49,7 @@ class Training:
         is_saved = settings.trainer.passed_through.get("enable_checkpointing", True)
         self.recorder = RecordProgress(progress, lambda _: None, self.checkpoint if is_saved else None)
         self.module.schedule_epochs = settings.trainer.max_epochs  # so that a refit has the same rates
+        self.module.log_only = None if settings.callbacks or settings.logger else monitor
         refit: dict[str, Any] = (
             {"max_epochs": progress.best_epoch, "limit_val_batches": 0} if progress.refitting else {}
         )

@@ -55,6 +55,7 @@ class RecommenderModule(LightningModule):
             self.objective = build_objective(settings, self.model)  # None for a solver
         self.edge_loader = self.objective.loader if self.objective else EdgeLoader(self.model.graph, "all", "fixed")
         self.schedule_epochs: int | None = None  # over which the rate falls; by default, the Trainer's max_epochs
+        self.log_only: str | None = None  # where nothing reads the other metrics, since each self.log takes 0.3 ms
         self.train_metrics: dict[str, float] = {}  # of the last epoch
         self.evaluation: Evaluation | None = None  # the last validation or test, with each user's metrics
         self._evaluators: dict[tuple[str, int | None, torch.device], Evaluator] = {}
@@ -173,6 +174,8 @@ class RecommenderModule(LightningModule):
     def _log(self, metrics: Mapping[str, float]) -> None:
         """Every rank has the same values. Doubles keep early stopping from taking a small gain for a tie."""
         for name, value in metrics.items():
+            if self.log_only and logged_name(name) != self.log_only:
+                continue
             exact = torch.tensor(value, dtype=torch.float64, device=self.device)
             self.log(logged_name(name), exact, batch_size=1, sync_dist=self.trainer.world_size > 1, reduce_fx="max")
 
