@@ -38,8 +38,6 @@ class Game(Objective):
             raise InputError(
                 f"sampler.role=generator needs scores that are dot products, and {settings.model.name}'s are not."
             )
-        if settings.trainer.max_epochs <= sampler.warmup_epochs and generator is model:
-            raise InputError("The game would never begin. Raise trainer.max_epochs above sampler.warmup_epochs.")
         super().__init__(discriminator, sampler, loss, settings)
         self.warmup = Objective(generator, DynamicSampler(model.graph, 1, sampler.pool), BPR(), settings)
         self.warmup_epochs = sampler.warmup_epochs if generator is model else 0

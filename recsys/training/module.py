@@ -92,19 +92,20 @@ class RecommenderModule(LightningModule):
         optimizer = build_optimizer(self.objective.parameter_groups(), self.settings.optim, fused)
         # Lambdas, since the scheduler would put the state of any other callable into the checkpoint.
         factors: Any = [lambda epoch, at=at: self.rate_factor(at, epoch) for at in range(len(optimizer.param_groups))]
-        self.schedule_epochs = self.schedule_epochs or max(0, self.trainer.max_epochs or 0) or None
         return [optimizer], [torch.optim.lr_scheduler.LambdaLR(optimizer, factors)]
 
     def rate_factor(self, group: int, epoch: int) -> float:
         """What multiplies `optim.lr` for one group of parameters."""
         assert self.objective is not None
-        epochs = self.schedule_epochs or self.settings.trainer.max_epochs
+        epochs = self.schedule_epochs or max(0, self.trainer.max_epochs or 0) or self.settings.trainer.max_epochs
         decay = max(0, 1 - epoch / epochs) if self.settings.optim.schedule == "linear" else 1
         return decay * self.objective.rate_factors(epoch)[group]
 
     def on_train_start(self) -> None:
         self._prepare()
         self._is_solved = False
+        if self.objective and 0 < (self.trainer.max_epochs or 0) <= self.objective.warmup_epochs:
+            raise InputError("The game would never begin. Raise trainer.max_epochs above sampler.warmup_epochs.")
         # DDP cannot reduce a sparse gradient, and an accumulated one is dense anyway.
         is_plain = self.device.type == "cpu" and self.trainer.world_size == self.trainer.accumulate_grad_batches == 1
         self._tables, self._epoch = SparseGathers(self.model, is_plain), -1
