@@ -23,20 +23,24 @@ dataset:
   path: null
   threshold: null
   format: auto
-  columns: {user: null, item: null, value: null, time: null}
+  columns: {user: null, item: null, value: null, time: null, like: null, dislike: null, clock: null}
+  parts: {train: null, valid: null, test: null}
+  sheet: null
   header: null
   separator: null
   decimal: null
   encoding: utf-8
   time_format: null
   labels: null
+  unrated: null # values that mean no rating, such as [0]; []: there are none
   core: null
   path_core: 0
   keep_overlap: false
+  min_shared: 0.03 # the least share of a held-out part's users, and of its items, that must be in train
   fold: null
   layouts: []
   download: true
-  url: null
+  url: null # an address, or a list of mirrors
   checksum: null
   rows: null
   terms: null
@@ -47,6 +51,31 @@ dataset:
   watch_ratio: null
   generate: null
   knowledge: null
+  knowledge_links: null
+  items: null # a table by id; null: the preset's own, if it lies beside the ratings; none: no table
+  users: null
+  item_table:
+    id: null
+    title: null
+    features: null
+    categories: []
+    names: null
+    header: null
+    separator: null
+    encoding: null
+    sheet: null
+    known: []
+  user_table:
+    id: null
+    title: null
+    features: null
+    categories: []
+    names: null
+    header: null
+    separator: null
+    encoding: null
+    sheet: null
+    known: []
 
 split:
   valid: 0.1

@@ -1,33 +1,46 @@
-"""Which column of a table holds the user, the item, the value and the time."""
+"""Which column of a table holds the user, the item, the value or the flags, and the time."""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
+from recsys.data.tables import Table
 from recsys.errors import InputError
 from recsys.settings.dataset import Columns
 
 _USERS = "user u reviewer customer member visitor person"
 _ITEMS = "item i movie product business book video feed answer song track artist anime game article news film recipe"
+_RATINGS = {"rating", "ratings", "stars", "overall", "bookrating"}
+_LIKES = {"like", "liked", "islike", "isliked", "upvote", "thumbsup"}
 
 # For each role, sets of names from the surest to the least sure.
 USUAL_NAMES = {
     "user": [{f"{word}id" for word in _USERS.split()}, {*_USERS.split(), "username"}],
     "item": [{"parentasin"}, {"asin", "isbn", *(f"{word}id" for word in _ITEMS.split())}, set(_ITEMS.split())],
     "value": [
-        {"rating", "ratings", "stars", "overall", "bookrating"},
+        _RATINGS,
         {"value", "score", "label", "feedback", "sign", "vote", "like", "liked", "click", "clicked", "isclick"},
+    ],
+    "like": [_LIKES],
+    "dislike": [
+        {"dislike", "disliked", "isdislike", "isdisliked", "hate", "hated", "ishate", "downvote", "thumbsdown"}
     ],
     "time": [
         {"timestamp", "unixreviewtime", "timems", "ts"},
         {"datetime", "createdat", "ratedat"},
-        {"time", "date", "reviewtime", "day"},
+        {"date", "reviewtime"},
+        {"day"},
+        {"time"},
     ],
+    "clock": [{"time", "clock", "timeofday", "hour"}],
 }
 ROW_NUMBER_NAMES = {"", "index", "unnamed0", "id", "row", "no"}
 ABSENT = "none"
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _TIME = re.compile(r"\d{9,}(\.\d*)?|(19|20)\d{6}|.*\d+[-/.]\w+[-/.]\d+.*|.*[A-Za-z]{3}.* \d{4}.*")
+_DAY = re.compile(r"(19|20)\d{6}|[^:]*\D[^:]*( 00:00:00)?")
+_CLOCK = re.compile(r"(1899-12-3\d )?\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")  # spreadsheets count from 1899
 _ASIN = re.compile(r"B[0-9A-Z]{9}|\d{9}[\dX]")
 _REVIEWER = re.compile(r"A[0-9A-Z]{6,}")
 
@@ -42,13 +55,18 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(name: str) -> str:
     """A column name without case, punctuation or RecBole's `:type`."""
     return re.sub(r":(token|float)\w*$|[\W_]", "", name.lower())
 
 
-def _matches(role: str, names: Sequence[str], wanted: Columns) -> list[int]:
-    given = getattr(wanted, role)
+def is_usual_name(name: str, roles: Sequence[str] = ("user", "item")) -> bool:
+    return any(plain(name) in tier for role in roles for tier in USUAL_NAMES[role])
+
+
+def matches(role: str, names: Sequence[str], given: int | str | None) -> list[int]:
+    """The places of the columns that have the given name or, with none given, the role's surest usual name."""
     if isinstance(given, str) and given in names:
         return [names.index(given)]
     tiers = [{plain(given)}] if isinstance(given, str) else USUAL_NAMES[role]
@@ -56,74 +74,137 @@ def _matches(role: str, names: Sequence[str], wanted: Columns) -> list[int]:
     return next((places for places in found if places), [])
 
 
-def is_header(cells: Sequence[str], wanted: Columns) -> bool:
-    return all(_matches(role, cells, wanted) for role in ("user", "item"))
+def names_both_ids(wanted: Columns, cells: Sequence[str]) -> bool:
+    return bool(matches("user", cells, wanted.user) and matches("item", cells, wanted.item))
 
 
-def _numbered(width: int, wanted: Columns, source: str) -> Roles:
+def _looks_like(pattern: re.Pattern[str], table: Table, place: int) -> bool:
+    return bool(cells := table.sample(place)) and all(map(pattern.fullmatch, cells))
+
+
+def choice(table: Table, role: str, place: int) -> str:
+    """The override that gives a column this role, as it is typed on the command line."""
+    is_simple = table.names and re.fullmatch(r"[A-Za-z_]\w*", table.names[place], re.ASCII)
+    return f"dataset.columns.{role}={table.name(place) if is_simple else place}"
+
+
+def find_roles(table: Table, wanted: Columns) -> Roles:
+    """The place of each role that has a column: user, item, value or like and dislike, time and clock."""
     roles = {role: place for role, place in wanted if isinstance(place, int)}
     for role, place in roles.items():
-        if place >= width:
-            raise InputError(f"dataset.columns.{role}={place}, but {source} has only the columns 0 to {width - 1}.")
-    return roles
-
-
-def _distinct(roles: Roles, source: str) -> Roles:
+        if place >= table.width:
+            raise InputError(
+                f"dataset.columns.{role}={place}, but {table.source} has only the columns 0 to {table.width - 1}."
+            )
+    roles = _by_position(table, wanted, roles) if table.names is None else _by_name(table, table.names, wanted, roles)
+    if "time" in roles and wanted.clock is None and _looks_like(_DAY, table, roles["time"]):
+        beside = matches("clock", table.names, None) if table.names else [roles["time"] + 1]
+        roles |= {
+            "clock": place for place in beside if place not in roles.values() and _looks_like(_CLOCK, table, place)
+        }
     if len(set(roles.values())) < len(roles):
-        raise InputError(f"One column of {source} was given two roles. Check dataset.columns.")
+        raise InputError(f"One column of {table.source} was given two roles. Check dataset.columns.")
+    if "value" in roles and roles.keys() & {"like", "dislike"} or "dislike" in roles and "like" not in roles:
+        raise InputError("Give either dataset.columns.value, or dataset.columns.like and dataset.columns.dislike.")
     return {role: roles[role] for role in USUAL_NAMES if role in roles}
 
 
-def roles_by_name(names: Sequence[str], wanted: Columns, source: str) -> Roles:
-    roles = _numbered(len(names), wanted, source)
-    listing = ", ".join(name for name in names if name)
+def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> Roles:
+    listing = ", ".join([name for name in names if name][:30])
+    has_flags = _has_flags(table, names, wanted)
+    unsought = {"clock", "value"} if has_flags else {"clock", "like", "dislike"}
     for role, given in wanted:
-        if role in roles or given == ABSENT:
+        if role in roles or given == ABSENT or (given is None and role in unsought):
             continue
-        places = [place for place in _matches(role, names, wanted) if given or place not in roles.values()]
-        if role == "time" and len(places) > 1:  # a date, and perhaps the time of day beside it
-            places = sorted(places, key=lambda place: plain(names[place]) == "time")[:1]
-        if len(places) == 1:
+        places = [place for place in matches(role, names, given) if given or place not in roles.values()]
+        if len(places) == 1 or (places and role == "time"):
             roles[role] = places[0]
-        elif places or given or role in ("user", "item"):
-            problem = f"has no column '{given}'" if given and not places else f"does not show which is the {role}"
-            raise NoSuchColumn(f"{source} {problem}. Its columns: {listing}. Name one: dataset.columns.{role}=NAME.")
-    unused = [name for place, name in enumerate(names) if place not in roles.values()]
-    if "value" not in roles and wanted.value is None and {plain(name) for name in unused} - ROW_NUMBER_NAMES:
+        elif places:
+            options = " or ".join(choice(table, role, place) for place in places)
+            raise NoSuchColumn(f"{table.source} does not show which is the {role}. Choose {options}.")
+        elif given or role in ("user", "item"):
+            problem = f"has no column '{given}'" if given else f"does not show which is the {role}"
+            wide = " If its columns are the items, set dataset.format=matrix." * (role == "item" and len(names) > 3)
+            raise NoSuchColumn(
+                f"{table.source} {problem}. Its columns: {listing}. Name one: dataset.columns.{role}=NAME.{wide}"
+            )
+    unused = {plain(name) for place, name in enumerate(names) if place not in roles.values()} - ROW_NUMBER_NAMES
+    if not roles.keys() & {"value", "like"} and wanted.value is None and unused - USUAL_NAMES["clock"][0]:
         raise InputError(
-            f"{source} does not show which is the rating. Its columns: {listing}. Name one with "
+            f"{table.source} does not show which is the rating. Its columns: {listing}. Name one with "
             f"dataset.columns.value=NAME, or count every row as a like with dataset.columns.value={ABSENT}."
         )
-    return _distinct(roles, source)
+    return roles
 
 
-def roles_by_position(rows: Sequence[Sequence[str]], wanted: Columns, source: str) -> Roles:
+def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
+    """Whether the signs come from a flag for each, and not from one column of values."""
+    if {wanted.like, wanted.dislike} - {None, ABSENT}:
+        return True
+    dislikes = matches("dislike", names, wanted.dislike)
+    if not dislikes or wanted.value is not None or _RATINGS & set(map(plain, names)):
+        return False
+    likes = matches("like", names, None)
+    if rivals := [place for place in matches("value", names, None) if place not in likes]:
+        flags = f"{choice(table, 'like', (likes or rivals)[0])} {choice(table, 'dislike', dislikes[0])}"
+        raise InputError(
+            f"{table.source} has two kinds of feedback. For likes against dislikes, with other rows left out, set "
+            f"{flags}. For the values of {names[rivals[0]]} in every row, set {choice(table, 'value', rivals[0])}."
+        )
+    return bool(likes)
+
+
+def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
     """For a table with no header: user, item, then a value and a time, which are told apart by their looks."""
-    columns = list(zip(*rows, strict=True))
-    roles = _numbered(len(columns), wanted, source)
-    remedy = "Number its columns from 0, as in dataset.columns.user=0 dataset.columns.item=1 dataset.columns.value=2."
+    remedy = "Number its columns from 0, as in dataset.columns.user={} dataset.columns.item={} dataset.columns.value={}"
     if named := [given for _, given in wanted if isinstance(given, str) and given != ABSENT]:
-        raise NoSuchColumn(f"{source} has no header with the column '{named[0]}'. {remedy}")
-    free = [place for place, cells in enumerate(columns) if any(cells) and place not in roles.values()]
-
-    def all_match(pattern: re.Pattern[str], place: int) -> bool:
-        return all(pattern.fullmatch(cell) for cell in columns[place] if cell)
-
+        raise NoSuchColumn(f"{table.source} has no header with the column '{named[0]}'. {remedy.format(0, 1, 2)}.")
+    free = [place for place in range(table.width) if table.sample(place) and place not in roles.values()]
+    free = [place for place in free if place < 3 or not _looks_like(_CLOCK, table, place)]
     if not roles and len(free) >= 2:
-        counts_rows = any(columns[free[0]] == tuple(map(str, range(at, at + len(rows)))) for at in (0, 1))
-        if len(free) > 4 or (len(free) == 4 and len(rows) > 20 and counts_rows):
-            raise InputError(f"{source} has no header, and its {len(free)} columns can be read in many ways. {remedy}")
-        if all_match(_ASIN, free[0]) and all_match(_REVIEWER, free[1]):  # Amazon's 2018 release puts the item first
-            free[:2] = free[1::-1]
+        first = table.sample(free[0])
+        counts_rows = any(first == list(map(str, range(at, at + len(first)))) for at in (0, 1))
+        if len(free) > 4 or (len(free) == 4 and len(first) > 20 and counts_rows):
+            raise InputError(
+                f"{table.source} has no header, and its {len(free)} columns, {table.kind}, can be read in many ways. "
+                "If a line holds one user's rating of every item, set dataset.format=matrix. If it holds a user and "
+                "then that user's items, set dataset.format=adjacency. Does it hold one rating? "
+                f"{remedy.format(*free[counts_rows:])}."
+            )
+        if _looks_like(_ASIN, table, free[0]) and _looks_like(_REVIEWER, table, free[1]):
+            free[:2] = free[1::-1]  # Amazon's 2018 release puts the item first
     for role in ("user", "item"):
         if role not in roles:
             if not free:
-                raise InputError(f"{source} needs a user and an item on each line. Is dataset.separator right?")
+                raise InputError(f"{table.source} needs a user and an item on each line. Is dataset.separator right?")
             roles[role] = free.pop(0)
-    if wanted.time is None and (times := [place for place in free if all_match(_TIME, place)]):
+    if wanted.time is None and (times := [place for place in free if _looks_like(_TIME, table, place)]):
         roles["time"] = times[0]
         free.remove(times[0])
-    for role in ("value", "time"):
-        if free and role not in roles and getattr(wanted, role) is None and (role == "value" or "value" in roles):
-            roles[role] = free.pop(0)
-    return _distinct(roles, source)
+    if free and wanted.value is None and not roles.keys() & {"value", "like"}:
+        roles["value"] = free.pop(0)
+    if free and wanted.time is None and "value" in roles:
+        roles.setdefault("time", free[0])
+    return roles
+
+
+def doubt_about_time(table: Table, roles: Roles, wanted: Columns) -> str | None:
+    """Why the column that was taken for the time may be something else, such as a duration or a weekday."""
+    if "time" not in roles or wanted.time is not None or not table.names:
+        return None
+    place, name = roles["time"], table.names[roles["time"]]
+    if plain(name) not in ("time", "day") or any(map(_TIME.fullmatch, table.sample(place))):
+        return None
+    dated = [other for other in range(table.width) if other not in roles.values() and _looks_like(_TIME, table, other)]
+    if not dated and not (plain(name) == "day" and set(table.sample(place)) <= set("01234567")):
+        return None
+    options = " or ".join(choice(table, "time", other) for other in [*dated, place])
+    return f"The column {name} of {table.source} holds no dates, and may be a duration or a weekday. Say which column orders the rows: {options}."
+
+
+def describe_roles(table: Table, roles: Roles) -> str:
+    others = [place for place in range(table.width) if place not in roles.values()]
+    unused = [table.name(place) for place in others if table.sample(place) or (table.names and table.names[place])]
+    clauses = [table.kind if table.names else f"{table.kind}, no header"]
+    clauses.append(", ".join(f"{role} = {table.name(place)}" for role, place in roles.items()))
+    return "; ".join([*clauses, f"unused: {', '.join(unused)}"] if unused else clauses)

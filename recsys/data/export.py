@@ -12,6 +12,12 @@ from recsys.files import atomic, is_occupied
 
 SUFFIXES = (".csv", ".parquet", ".jsonl")
 NEUTRALISED = "{count:,} cell(s) that a spreadsheet would run as a formula got a leading '. Parquet keeps them exact."
+_RECBOLE_NAMES = {
+    "user": "user_id:token",
+    "item": "item_id:token",
+    "value": "rating:float",
+    "timestamp": "timestamp:float",
+}
 
 
 def neutralised(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
@@ -57,11 +63,9 @@ def export_split(split: Split, folder: Path, kind: str) -> int:
     folder = folder.resolve()
     with atomic(folder) as draft:
         if kind != "recbole":
-            return sum(write_table([split.frame(part)], draft / f"{part}.{kind}") for part in PARTS)
+            return sum(write_table([split.frame(part, with_times=True)], draft / f"{part}.{kind}") for part in PARTS)
         draft.mkdir()
         for part in PARTS:
-            frame = split.frame(part).rename(
-                {"user": "user_id:token", "item": "item_id:token", "value": "rating:float"}
-            )
+            frame = split.frame(part, with_times=True).rename(_RECBOLE_NAMES, strict=False)
             frame.write_csv(draft / f"{folder.name}.{part}.inter", separator="\t")
     return 0

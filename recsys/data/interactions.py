@@ -1,18 +1,15 @@
 """Rows of text → numbered interactions, with one edge for each pair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 import polars as pl
 
-from recsys.data.readers import Rows
+from recsys.data.rows import FLOAT_ENDING, Rows
 from recsys.data.split import PARTS, Edges, pair_keys
-from recsys.data.times import parse_times
-from recsys.data.values import parse_values
+from recsys.data.times import Times, parse_times
 from recsys.errors import InputError
-from recsys.settings.dataset import DatasetSettings
 
 _SPOILT_BY_SPREADSHEET = r"^(\d[.,]\d{1,14}E\+\d\d|#N/A|#NAME\?|#(REF|VALUE|NUM|DIV/0)!)$"
 
@@ -35,36 +32,37 @@ class Interactions:
         return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     def edges(self, part: int) -> Edges:
-        return Edges(self.users, self.items, self.values)[self.parts == part]
+        return Edges(self.users, self.items, self.values, self.times)[np.flatnonzero(self.parts == part)]
 
 
-TimeReader = Callable[[], np.ndarray | None]
-
-
-def number(files: Sequence[tuple[str, Rows]], settings: DatasetSettings) -> tuple[Interactions, TimeReader]:
-    """Interactions from (part, rows) pairs, and a function that reads their times should they be needed."""
+def number(files: Sequence[tuple[str, Rows]]) -> tuple[Interactions, list[str]]:
+    """Interactions, as yet without times, from (part, rows) pairs whose values are numbers; and notes."""
     frames = [rows.frame for _, rows in files]
     if len({"value" in frame.columns for frame in frames}) > 1:
         raise InputError(f"Only some of {', '.join(rows.source for _, rows in files)} have values. Make them alike.")
-    user_ids, users = _number_ids(pl.concat([frame["user"] for frame in frames]))
-    item_ids, items = _number_ids(pl.concat([frame["item"] for frame in frames]))
-    values = pl.concat([parse_values(rows, settings) for _, rows in files]).to_numpy() + 0.0  # no negative zero
+    user_ids, users, user_notes = _number_ids(pl.concat([frame["user"] for frame in frames]))
+    item_ids, items, item_notes = _number_ids(pl.concat([frame["item"] for frame in frames]))
+    if "value" in frames[0].columns:
+        values = pl.concat([frame["value"] for frame in frames]).to_numpy() + 0.0  # no negative zero
+    else:
+        values = np.ones(len(users))
     places = np.array([PARTS.index(part) if part in PARTS else 0 for part, _ in files], dtype=np.int8)
-    source = " or ".join(rows.source for _, rows in files)
-    clocks = [frame.select("line", "time") for frame in frames if "time" in frame.columns]
-    has_times = len(clocks) == len(frames)
-
-    @cache
-    def read_times() -> np.ndarray | None:
-        if not has_times:
-            return None
-        clock = pl.concat(clocks, how="vertical_relaxed")
-        return parse_times(clock["time"], clock["line"], settings.time_format, source)
-
-    return Interactions(user_ids, item_ids, users, items, values, places.repeat(list(map(len, frames)))), read_times
+    data = Interactions(user_ids, item_ids, users, items, values, places.repeat(list(map(len, frames))))
+    return data, user_notes + item_notes
 
 
-def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
+def times_of(files: Sequence[Rows], time_format: str | None) -> Times:
+    """The times of all the files' rows. They are read together, since one file may show how another spells dates."""
+    if doubt := next((rows.time_doubt for rows in files if rows.time_doubt), None):
+        return Times(None, doubt)
+    untimed = [rows.source for rows in files if "time" not in rows.frame.columns]
+    if untimed:
+        return Times(None)
+    clocks = pl.concat([rows.frame.select("^(line|time|clock)$") for rows in files], how="diagonal_relaxed")
+    return parse_times(clocks, time_format, " or ".join(dict.fromkeys(rows.source for rows in files)))
+
+
+def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
     column = cells.to_frame().lazy()
     ids = column.unique().collect(engine="streaming").to_series().sort()
     if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET))):
@@ -72,19 +70,28 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
             f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
             "Export that column as text."
         )
-    numbers = column.select(pl.first().cast(pl.Enum(ids)).to_physical().cast(pl.Int32))
-    return ids, numbers.collect(engine="streaming").to_series().to_numpy()
+    floats = ids.filter(ids.str.contains(FLOAT_ENDING))
+    if 0 < len(floats) < len(ids) and ids.str.contains(r"^-?\d+(\.0+)?$").all():
+        ids, numbers, _ = _number_ids(cells.str.replace(FLOAT_ENDING, "$1"))
+        return (
+            ids,
+            numbers,
+            [f"{len(floats):,} {cells.name} ids such as {floats[0]} are read as whole numbers, like the rest."],
+        )
+    codes = column.select(pl.first().cast(pl.Enum(ids)).to_physical().cast(pl.Int32))
+    return ids, codes.collect(engine="streaming").to_series().to_numpy(), []
 
 
-def merge_repeats(data: Interactions, read_times: TimeReader, by_time: bool) -> tuple[Interactions, list[str]]:
+def merge_repeats(data: Interactions, time_problem: str | None, by_time: bool) -> tuple[Interactions, list[str]]:
     """One edge for each pair in each part, sorted by user, item and part. No rule looks at the order of the rows."""
     keys = pair_keys(data.users, data.items.astype(np.int64) << 2 | data.parts)
     order = pl.Series(keys).arg_sort().to_numpy()
     keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1]) + 1
-    data = replace(data, times=read_times() if by_time else None)
     if by_time and data.times is None:
-        raise InputError("This split needs a time for each row. Name its column: dataset.columns.time=NAME.")
+        raise InputError(
+            time_problem or "This split needs a time for each row. Name its column: dataset.columns.time=NAME."
+        )
     if not len(repeats):
         return _sorted(data, keys, order), []
 
@@ -92,12 +99,16 @@ def merge_repeats(data: Interactions, read_times: TimeReader, by_time: bool) -> 
     rows = order[involved]
     values = data.values[rows]
     conflict = (data.values[order[repeats]] != data.values[order[repeats - 1]]).any()
-    if data.times is not None:
-        rule, precedence = "the first, so that no later event reaches back", [-values, data.times[rows]]
-    elif conflict and not _are_clicks(data.values) and (times := read_times()) is not None:
-        rule, precedence = "the latest", [-values, -times[rows]]
+    times = np.zeros(len(rows)) if data.times is None else data.times[rows]
+    has_times = data.times is not None or time_problem is not None
+    if by_time:
+        rule, precedence = "the first, so that no later event reaches back", [-values, times]
+    elif conflict and has_times and not _are_clicks(data.values):
+        if data.times is None:
+            raise InputError(f"Some pairs have several ratings, of which the latest counts. {time_problem}")
+        rule, precedence = "the latest", [-values, -times]
     else:
-        rule, precedence = "the highest value, so any click or like", [-values]
+        rule, precedence = "the highest value, so any click or like", [-times, -values]
     order = order.astype(np.int64)
     order[involved] = rows[np.lexsort([*precedence, keys[involved]])]
     note = f"{len(repeats):,} rows repeat a pair" + (

@@ -1,165 +1,98 @@
 """One file or DataFrame → rows of line, user, item and, where there are any, value and time."""
 
-import csv
-import gzip
-import json
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
-from recsys.data.columns import roles_by_name
-from recsys.data.delimited import SAMPLE_LINES, describe_roles, find_layout, read_cells, sample_lines
+from recsys.data import wide
+from recsys.data.columns import describe_roles, doubt_about_time, find_roles, is_number, names_both_ids
+from recsys.data.containers import frame_table, open_container
+from recsys.data.delimited import parse_delimited
+from recsys.data.header import are_numbered, below_header, without_false_first_row
+from recsys.data.rows import Rows, ids_as_text
+from recsys.data.sources import explained_failures, read_text
+from recsys.data.tables import Table
 from recsys.errors import InputError
-from recsys.memory import require_memory
 from recsys.settings.dataset import DatasetSettings
 
-MEMORY_PER_TEXT_BYTE = 4
-USUAL_COMPRESSION = 4
-JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-UNREADABLE_SUFFIXES = {".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".pkl", ".npz"}
+FOOTER_LINES = 3
 
 
-@dataclass(frozen=True)
-class Rows:
-    frame: pl.DataFrame
-    source: str
-    understood: str
-    is_adjacency: bool = False
-
-
-def open_text(path: Path, encoding: str) -> IO[str]:
-    encoding = "utf-8-sig" if encoding == "utf-8" else encoding
-    return gzip.open(path, "rt", encoding=encoding) if _is_gzip(path) else path.open(encoding=encoding)
-
-
-def _is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-@contextmanager
-def explained_failures(path: Path, encoding: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding, as in dataset.encoding=utf-16."
-        ) from None
-    except (
-        EOFError,
-        zlib.error,
-        gzip.BadGzipFile,
-        csv.Error,
-        json.JSONDecodeError,
-        pl.exceptions.PolarsError,
-    ) as error:
-        reason = str(error).partition("\n")[0][:200]
-        raise InputError(f"{path} is truncated or malformed ({reason}). Copy or export it again.") from None
-
-
-def read_text(path: Path, encoding: str, max_lines: int | None = None) -> str:
-    size = path.stat().st_size * (USUAL_COMPRESSION if _is_gzip(path) else 1)
-    if max_lines is None:
-        require_memory(size * MEMORY_PER_TEXT_BYTE, f"Reading {path}", "Keep only the columns used, or use Parquet.")
-    with open_text(path, encoding) as stream:
-        if max_lines is None:
-            return stream.read()
-        lines = islice(stream, max_lines)
-        return "".join(iter(lambda: "".join(islice(lines, 1 << 16)), ""))
-
-
-def read_file(path: Path, settings: DatasetSettings) -> Rows:
-    suffix = (path.with_suffix("") if _is_gzip(path) else path).suffix.lower()
-    if suffix in UNREADABLE_SUFFIXES:
-        raise InputError(f"A {suffix} file cannot be read: unpack {path}, or save it as CSV or Parquet.")
-    if path.stat().st_size == 0:
-        raise InputError(f"{path} is empty. Point dataset.path at a file with one interaction a line.")
-    with explained_failures(path, settings.encoding):
-        if suffix in (".parquet", ".pq"):
-            return _named(pl.scan_parquet(path, glob=False), settings, str(path), "Parquet")
-        if suffix in JSON_SUFFIXES:
-            return _read_json_lines(path, settings)
-        return parse_text(read_text(path, settings.encoding), settings, str(path))
-
-
-def parse_text(text: str, settings: DatasetSettings, source: str) -> Rows:
-    if settings.format == "adjacency" or (settings.format == "auto" and _is_adjacency(text)):
-        return _parse_adjacency(text, source)
-    layout = find_layout(text, settings, source)
-    return _checked(read_cells(text, layout, source), source, layout.describe())
+def read_file(path: Path, settings: DatasetSettings, max_lines: int | None = None) -> Rows:
+    is_header = partial(names_both_ids, settings.columns)
+    with explained_failures(path):
+        table = open_container(path, settings.sheet, "dataset.sheet", is_header)
+        if table is None:
+            text = read_text(path, settings.encoding, max_lines=max_lines)
+            if settings.format == "adjacency" or (settings.format == "auto" and wide.is_adjacency(text)):
+                return _checked(wide.read_adjacency(text, str(path), settings.separator))
+            table = parse_delimited(text, str(path), settings.separator, is_header)
+            del text
+        return _read_table(below_header(table, settings.header, is_header), settings)
 
 
 def read_frame(frame: Any, settings: DatasetSettings, source: str = "the DataFrame") -> Rows:
     """From a pandas or Polars DataFrame."""
-    if not isinstance(frame, pl.DataFrame):
-        if not hasattr(frame, "select_dtypes"):
-            raise InputError(f"Give a DataFrame, a path or a dataset's name, not a {type(frame).__name__}.")
-        as_text = {name: "string" for name, kind in frame.dtypes.items() if str(kind) == "object"}  # of mixed types
-        frame = pl.from_pandas(frame.astype(as_text).rename(columns=str))
-    return _named(frame.lazy(), settings, source, "a table")
+    return _read_table(frame_table(frame, source), settings)
 
 
-def _named(table: pl.LazyFrame, settings: DatasetSettings, source: str, kind: str) -> Rows:
-    names = table.collect_schema().names()
-    roles = roles_by_name(names, settings.columns, source)
-    chosen = table.select(**{role: pl.nth(place) for role, place in roles.items()}).with_row_index("line", offset=1)
-    frame = chosen.collect(engine="streaming")
-    frame = frame.with_columns(_as_text(frame[role], source) for role in ("user", "item"))
-    frame = frame.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
-    return _checked(frame, source, f"{kind}; {describe_roles(roles, names)}")
+def _read_table(table: Table, settings: DatasetSettings) -> Rows:
+    may_guess = settings.format == "auto" and settings.columns.item is None
+    if settings.format == "adjacency":
+        raise InputError(f"dataset.format=adjacency is for text, and {table.source} is {table.kind}. Leave it out.")
+    if settings.format == "matrix" or (may_guess and wide.is_matrix(table)):
+        return _checked(wide.read_matrix(table, settings))
+    if settings.format == "impressions" or (may_guess and wide.impressions_column(table) is not None):
+        return _checked(wide.read_impressions(table, settings.columns))
+    return _checked(_read_long(table, settings))
 
 
-def _as_text(ids: pl.Series, source: str) -> pl.Series:
-    if ids.dtype.is_float():
-        ids = ids.fill_nan(None)
-        exact_below = 2**53 if ids.dtype == pl.Float64 else 2**24
-        if not ((ids == ids.floor()) & (ids.abs() < exact_below)).all():
-            raise InputError(f"The {ids.name} ids of {source} are floats, which lose digits. Store them as text.")
-        ids = ids.cast(pl.Int64)
-    return ids.cast(pl.String)
+def _read_long(table: Table, settings: DatasetSettings) -> Rows:
+    """One interaction a row."""
+    wanted = settings.columns
+    if table.names and (are_numbered(table.names) or (settings.header and all(map(is_number, table.names)))):
+        table = replace(table, names=None)
+    elif table.names and not table.names[0] and are_numbered(table.names[1:]) and wanted.user is None:
+        table, wanted = replace(table, names=None), wanted.model_copy(update={"user": 1})  # after pandas's index
+        table = replace(table, head={line: ["", *row[1:]] for line, row in table.head.items()})
+    elif table.names is None:
+        table = without_false_first_row(table, settings.header)
+    if table.names is None or table.separator == " ":  # where a missing cell would shift the others unnoticed
+        for line, row in table.head.items():
+            if 1 < len(row) < table.width and not row[0].startswith("#"):
+                raise InputError(
+                    f"{table.source}, line {line} has {len(row)} fields where other lines have {table.width}. "
+                    "Mend that line. If each line is a user and then that user's items, set dataset.format=adjacency."
+                )
+    roles = find_roles(table, wanted)
+    frame, lines = table.take(roles)
+    frame = frame.with_columns(ids_as_text(frame[role], table.source) for role in ("user", "item"))
+    others = {}
+    if table.names and table.rowless["header"]:  # as where files were joined
+        others["header"] = pl.all_horizontal(pl.col(role) == table.names[roles[role]] for role in ("user", "item"))
+    if table.first_line > 1 or table.names is None:
+        is_alone = pl.all_horizontal(pl.exclude("line", "user").is_null())
+        is_remark = pl.col("user").str.starts_with("#") & (is_alone | ~pl.col("user").str.contains(r"^#\S"))
+        is_footer = is_alone & (pl.col("line") >= (frame["line"].tail(FOOTER_LINES).min() or 0))
+        others["remark"] = is_remark | (
+            is_footer & pl.col("user").str.contains(r"^\D\D\D") & pl.col("user").str.contains(" |^\\D+$")
+        )
+    for reason, is_other in others.items():
+        if count := int((found := frame.select(is_other.fill_null(False)).to_series()).sum()):
+            frame, lines = frame.filter(~found), lines + Counter({reason: count})
+    understood, doubt = describe_roles(table, roles), doubt_about_time(table, roles, wanted)
+    return Rows(frame, table.source, understood, lines + Counter(data=len(frame)), time_doubt=doubt)
 
 
-def _read_json_lines(path: Path, settings: DatasetSettings) -> Rows:
-    with open_text(path, "utf-8") as stream:
-        lines = [line for line in islice(stream, SAMPLE_LINES) if line.strip()]
-    if not lines or not lines[0].lstrip().startswith("{") or not lines[0].rstrip().endswith("}"):
-        raise InputError(f"{path} is not JSON lines. Write one object a line, or save it as CSV or Parquet.")
-    schema = {name: pl.String for line in lines for name in json.loads(line)}  # as text, so that ids stay exact
-    with path.open("rb") as stream:
-        return _named(pl.scan_ndjson(stream, schema=schema), settings, str(path), "JSON lines")
-
-
-def _is_adjacency(text: str) -> bool:
-    """Lists of many lengths, one for each user. A table with one damaged line must not pass for that."""
-    rows = [line.split() for line in sample_lines(text).values()]
-    is_plain = all(word.replace("_", "").replace("-", "").isalnum() for row in rows for word in row)
-    lengths = [len(row) for row in rows]
-    is_ragged = len(set(lengths)) >= 3 and max(map(lengths.count, set(lengths))) <= 0.9 * len(rows)
-    return is_plain and is_ragged and len({row[0] for row in rows}) == len(rows)
-
-
-def _parse_adjacency(text: str, source: str) -> Rows:
-    words = pl.col("text").str.extract_all(r"\S+")
-    frame = (
-        pl.DataFrame({"text": text.split("\n")})
-        .with_row_index("line", offset=1)
-        .select("line", user=words.list.first(), item=words.list.slice(1))
-        .explode("item")
-        .drop_nulls("item")
-    )
-    return _checked(frame, source, "adjacency lists, a user and then that user's items", is_adjacency=True)
-
-
-def _checked(frame: pl.DataFrame, source: str, understood: str, is_adjacency: bool = False) -> Rows:
-    if frame.is_empty():
-        raise InputError(f"{source} is empty: it has no rows of data. Point dataset.path at another file.")
-    for role in ("user", "item", "value"):
-        if role in frame.columns and frame[role].has_nulls():
-            line = frame.filter(pl.col(role).is_null())["line"][0]
-            raise InputError(f"{source}, line {line} has no {role}. Is the file truncated? Mend or delete that line.")
-    return Rows(frame, source, understood, is_adjacency)
+def _checked(rows: Rows) -> Rows:
+    if rows.frame.is_empty():
+        raise InputError(f"{rows.source} is empty: it has no rows of data. Name another file.")
+    for role in ("user", "item"):
+        if rows.frame[role].has_nulls():
+            line = rows.frame.filter(pl.col(role).is_null())["line"][0]
+            raise InputError(f"{rows.source}, line {line} has no {role}. Mend or delete that line.")
+    return rows

@@ -1,6 +1,6 @@
 """Prepared data: numbered users and items, and their edges in three parts."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from recsys.data.account import Account
+from recsys.data.features import Features
 from recsys.errors import InputError
 from recsys.files import hash_bytes, read_json, write_json
 
@@ -21,16 +23,21 @@ class Edges:
     users: np.ndarray
     items: np.ndarray
     values: np.ndarray
+    times: np.ndarray | None = None  # float64: seconds since 1970, or numbers of no known unit as they were given
 
     def __len__(self) -> int:
         return len(self.users)
 
     def __getitem__(self, rows: np.ndarray) -> "Edges":
-        return Edges(self.users[rows], self.items[rows], self.values[rows])
+        return Edges(
+            self.users[rows], self.items[rows], self.values[rows], None if self.times is None else self.times[rows]
+        )
 
     def __or__(self, other: "Edges") -> "Edges":
-        """The edges of both. A pair that is in both keeps its value on the left."""
-        joined = Edges(*(np.concatenate(pair) for pair in zip(self.columns, other.columns, strict=True)))
+        """The edges of both. A pair that is in both keeps its value and time on the left. Times need both sides."""
+        users, items, values = (np.concatenate(pair) for pair in zip(self.columns, other.columns, strict=True))
+        times = None if self.times is None or other.times is None else np.concatenate([self.times, other.times])
+        joined = Edges(users, items, values, times)
         return joined[np.unique(joined.keys, return_index=True)[1]]
 
     @property
@@ -61,6 +68,9 @@ class Split:
     notes: list[str] = field(default_factory=list)  # what was understood, merged and dropped
     filtered_users: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     knowledge: pl.DataFrame | None = None  # head, relation and tail, as data.knowledge describes
+    items: Features | None = None
+    users: Features | None = None
+    account: Account = field(default_factory=Account)
 
     @property
     def n_users(self) -> int:
@@ -105,7 +115,12 @@ class Split:
         hashes = {"data": self.data_hash, "split": self.split_hash}
         if self.knowledge is not None:
             hashes["knowledge"] = hash_bytes([self.knowledge.write_csv().encode()])
-        return hashes
+        if times := [np.ascontiguousarray(edges.times) for edges in self.parts.values() if edges.times is not None]:
+            hashes["times"] = hash_bytes(times)
+        return hashes | {name: features.hash for name, features in self._features().items()}
+
+    def _features(self) -> dict[str, Features]:
+        return {name: features for name in _FEATURES if (features := getattr(self, name)) is not None}
 
     def _id_bytes(self) -> list[bytes]:
         return [ids.str.join("\0").item().encode() for ids in (self.user_ids, self.item_ids)]
@@ -114,22 +129,28 @@ class Split:
         """The same data, with the validation rows among the training rows."""
         return replace(self, train=self.train | self.valid)
 
-    def frame(self, part: str) -> pl.DataFrame:
-        """One part, with the data's own ids."""
+    def frame(self, part: str, with_times: bool = False) -> pl.DataFrame:
+        """One part, with the data's own ids: user, item, value and, if asked for and known, timestamp."""
         edges = self.parts[part]
         user, item = self.user_ids.gather(edges.users), self.item_ids.gather(edges.items)
-        return pl.DataFrame({"user": user, "item": item, "value": edges.values})
+        times = {"timestamp": edges.times} if with_times and edges.times is not None else {}
+        return pl.DataFrame({"user": user, "item": item, "value": edges.values, **times})
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         for part, edges in self.parts.items():
-            table = pl.DataFrame(dict(zip(("user", "item", "value"), edges.columns, strict=True)))
+            columns = {"user": edges.users, "item": edges.items, "value": edges.values, "time": edges.times}
+            table = pl.DataFrame({name: column for name, column in columns.items() if column is not None})
             table.write_parquet(folder / f"{part}.parquet", compression="lz4")
+        for name, features in self._features().items():
+            features.save(folder / name)
         for name in _ID_LISTS:
             getattr(self, name).to_frame("id").write_parquet(folder / f"{name}.parquet")
         if self.knowledge is not None:
             self.knowledge.write_parquet(folder / "knowledge.parquet")
-        write_json(folder / "about.json", {name: getattr(self, name) for name in _FACTS})
+        write_json(
+            folder / "about.json", {name: getattr(self, name) for name in _FACTS} | {"account": asdict(self.account)}
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -139,10 +160,13 @@ class Split:
         fields = read_json(folder / "about.json")
         fields |= {part: Edges(*(column.to_numpy(writable=True) for column in read(part))) for part in PARTS}
         fields |= {name: read(name)["id"] for name in _ID_LISTS}
+        fields |= {name: Features.load(folder / name) for name in _FEATURES}
+        fields["account"] = Account(**fields.get("account", {}))  # format 1 has none
         return cls(**fields, knowledge=read("knowledge") if (folder / "knowledge.parquet").exists() else None)
 
 
 _ID_LISTS = ("user_ids", "item_ids", "filtered_users")
+_FEATURES = ("items", "users")
 _FACTS = ("name", "threshold", "method", "synthetic", "notes")
 
 

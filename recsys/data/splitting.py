@@ -3,10 +3,12 @@
 import numpy as np
 
 from recsys.data.interactions import Interactions
-from recsys.data.split import pair_keys, scramble
+from recsys.data.split import Split, pair_keys, scramble
+from recsys.errors import InputError
 from recsys.settings.dataset import SplitSettings
 
 TRAIN, VALID, TEST = range(3)
+FEWEST_TO_JUDGE = 5  # ids of one side in a held-out part
 
 
 def _place_in_user(users: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,6 +64,26 @@ def assign_parts(data: Interactions, method: str, settings: SplitSettings) -> tu
     if method == "time":
         return split_by_time(data.times, settings.valid, settings.test), f"{shares} by global time"
     return leave_last_out(data, data.times, settings.seed), "leave-last-out"
+
+
+def require_shared_ids(split: Split, least: float, is_given: bool) -> None:
+    """A held-out part that shares almost no users or items with train would only give scores near 0."""
+    for side, ids in (("users", split.user_ids), ("items", split.item_ids)):
+        seen = {part: np.bincount(getattr(edges, side), minlength=len(ids)) > 0 for part, edges in split.parts.items()}
+        for part in ("test", "valid"):
+            held_out, shared = int(seen[part].sum()), int((seen[part] & seen["train"]).sum())
+            if held_out < FEWEST_TO_JUDGE or shared >= least * min(held_out, seen["train"].sum()):
+                continue
+            new, old = (ids[int(flags.argmax())] for flags in (seen[part] & ~seen["train"], seen["train"]))
+            remedy = (
+                "Spell the ids alike in every part, with the columns in one order."
+                if is_given
+                else "Use another split."
+            )
+            raise InputError(
+                f"Only {shared:,} of the {held_out:,} {side} of the {part} part are in train: it has '{new}' where "
+                f"train has '{old}'. {remedy} If they are meant to be new, set dataset.min_shared=0."
+            )
 
 
 def overlaps_earlier_part(data: Interactions) -> np.ndarray:

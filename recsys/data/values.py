@@ -1,45 +1,88 @@
-"""Values as numbers, and the threshold that makes likes of them."""
+"""Values as numbers, the rows that have none, and the threshold that makes likes of the rest."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from recsys.data.readers import Rows
+from recsys.data.rows import Rows
 from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
 
 TRUTH_WORDS = {"true": 1.0, "false": 0.0}
+FLAG_WORDS = TRUTH_WORDS | {"yes": 1.0, "y": 1.0, "x": 1.0, "no": 0.0, "n": 0.0}
+BLANK_WORDS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-", "?"]
+UNRATED = "marked as unrated"
 
 
-def parse_values(rows: Rows, settings: DatasetSettings) -> pl.Series:
+def with_values(rows: Rows, settings: DatasetSettings) -> Rows:
+    """The rows that have a rating, which becomes a number in `value`. Data without ratings stays as it is."""
+    if "like" in rows.frame.columns:
+        return _from_flags(rows, settings)
     if "value" not in rows.frame.columns:
-        return pl.ones(len(rows.frame), eager=True)
-    cells = rows.frame["value"]
+        return rows
+    marks = settings.unrated or []
+    if words := [mark.lower() for mark in marks if isinstance(mark, str)]:
+        rows = rows.without(rows.frame["value"].cast(pl.String).str.to_lowercase().is_in(words), UNRATED)
+    rows = replace(rows, frame=rows.frame.with_columns(value=parse_values(rows, settings)))
+    rows = rows.without(rows.frame["value"].is_null(), "with a blank rating")
+    if numbers := [float(mark) for mark in marks if not isinstance(mark, str)]:
+        rows = rows.without(rows.frame["value"].is_in(numbers), UNRATED)
+    if rows.frame.is_empty():
+        raise InputError(f"No row of {rows.source} has a rating. Check dataset.columns.value and dataset.unrated.")
+    return rows
+
+
+def _from_flags(rows: Rows, settings: DatasetSettings) -> Rows:
+    def flag(role: str) -> pl.Series:
+        if role not in rows.frame.columns:
+            return pl.repeat(False, len(rows.frame), eager=True)
+        return parse_values(rows, settings, role).fill_null(0) != 0
+
+    like, dislike = flag("like"), flag("dislike")
+    frame = rows.frame.drop("like", "dislike", strict=False)
+    rows = replace(rows, frame=frame.with_columns(value=like.cast(pl.Float64), flags=like.cast(pl.Int8) + dislike))
+    for count, reason in ((0, "with neither flag"), (2, "with both flags")):
+        rows = rows.without(rows.frame["flags"] == count, reason)
+    if rows.frame.is_empty():
+        raise InputError(f"No row of {rows.source} is a like or a dislike. Check dataset.columns.like and .dislike.")
+    return replace(rows, frame=rows.frame.drop("flags"))
+
+
+def parse_values(rows: Rows, settings: DatasetSettings, role: str = "value") -> pl.Series:
+    """One column as numbers, with null for a blank."""
+    cells = rows.frame[role]
     if settings.labels is None and (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         # Through text, 3.7 in 32 bits stays 3.7 and does not fall on the wrong side of a threshold.
         values = (cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).cast(pl.Float64)
+    elif cells.dtype.is_nested():
+        raise InputError(f"The {role}s of {rows.source} are lists or objects. Store one number a row.")
     else:
-        values = _from_text(cells.cast(pl.String), settings, rows.source)
-    is_bad = ~values.is_finite().fill_null(False)
+        words = settings.labels or (TRUTH_WORDS if role == "value" else FLAG_WORDS)
+        values = _from_text(cells.cast(pl.String), words, settings, rows.source)
+    is_bad = cells.is_not_null() & (values.is_null() | values.is_infinite())
     if is_bad.any():
         first = rows.frame.filter(is_bad).row(0, named=True)
-        place = f"{rows.source}, line {first['line']}: the value '{first['value']}'"
+        place = f"{rows.source}, line {first['line']}: the value '{first[role]}'"
         if settings.labels:
             raise InputError(f"{place} is not among dataset.labels ({', '.join(settings.labels)}). Add or mend it.")
         raise InputError(
-            f"{place} is not a number. Mend that line, or map words to numbers: 'dataset.labels={{like:1,dislike:0}}'."
+            f"{place} is not a number. Mend that line, list words for no rating as in 'dataset.unrated=[skipped]', "
+            "or map words to numbers: 'dataset.labels={like:1,dislike:0}'."
         )
-    return values
+    return values.fill_nan(None)
 
 
-def _from_text(cells: pl.Series, settings: DatasetSettings, source: str) -> pl.Series:
+def _from_text(cells: pl.Series, words: dict[str, float], settings: DatasetSettings, source: str) -> pl.Series:
+    """NaN for a blank, and null for what cannot be read."""
     if settings.labels is None and settings.decimal is None:
         values = cells.cast(pl.Float64, strict=False)
-        if not values.has_nulls():
+        if values.null_count() == cells.null_count():
             return values
     spellings = cells.unique()
     text = spellings.str.strip_chars().str.to_lowercase().str.replace("−", "-", literal=True)
-    words = {word.lower(): number for word, number in (settings.labels or TRUTH_WORDS).items()}
-    numbers = text.replace_strict(words, default=None, return_dtype=pl.Float64)
+    known = dict.fromkeys(BLANK_WORDS, np.nan) | {word.lower(): float(number) for word, number in words.items()}
+    numbers = text.replace_strict(known, default=None, return_dtype=pl.Float64)
     if settings.labels is None:
         decimal = settings.decimal or _decimal_mark(text, source)
         text = text.str.replace_all(r"\.(\d{3})\b" if decimal == "," else r",(\d{3})\b", "$1")  # thousands
@@ -57,6 +100,26 @@ def _decimal_mark(text: pl.Series, source: str) -> str:
             "Say which is the decimal mark: dataset.decimal=. or \"dataset.decimal=','\"."
         )
     return ","
+
+
+def refuse_unrated_marks(values: np.ndarray) -> None:
+    """Many scales use 0 or -1 for an item that was seen and not rated. Read as a rating, it would be a dislike."""
+    if values.min() > 0:
+        return
+    counts = pl.Series("value", values).value_counts().sort("count", "value", descending=[True, False])
+    scale = counts["value"].sort()
+    if len(scale) <= 2:
+        return
+    if len(zeros := counts.filter(value=0)) and zeros["count"][0] == counts["count"][0]:
+        mark, why = 0, "is the commonest value"
+    elif scale[0] == -1 and scale[1] > 0:
+        mark, why = -1, f"stands apart from the other values, which start at {scale[1]:g}"
+    else:
+        return
+    raise InputError(
+        f"{mark} {why} ({(values == mark).sum():,} of {len(values):,} rows), and may mean that there is no rating. "
+        f"If it does, set 'dataset.unrated=[{mark}]'. If it is a rating, set 'dataset.unrated=[]'."
+    )
 
 
 def choose_threshold(values: np.ndarray, has_values: bool, given: float | None) -> tuple[float, str]:

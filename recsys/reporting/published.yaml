@@ -117,6 +117,16 @@
       metrics: [recall@20, ndcg@20]
       models:
         lightgcn: [0.1824, 0.1547]
+- source: LightGCN paper
+  citation: He et al., LightGCN, SIGIR 2020, by way of third parties' summaries of its table
+  protocol: its own train and test files, with no validation part; compare with refit=true
+  datasets:
+    yelp2018:
+      sizes: {users: 31668, items: 38048, edges: 1561406, dislike_share: 0.0}
+      metrics: [recall@20, ndcg@20]
+      models:
+        ngcf: [0.0579, 0.0477]
+        lightgcn: [0.0649, 0.0530]
 - source: SiReN's code
   citation: A user's run of cw-seo/SiReN-reco, reported in its issue tracker; fold and epoch not stated
   protocol: one of five 80/20 folds, with no validation part; compare with dataset.fold=1 refit=true

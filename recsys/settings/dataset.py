@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from recsys.settings.kinds import Column, Count, Natural, Number, Positive, Section, Seed, Share, Switch, Text, Weight
 
@@ -12,6 +12,48 @@ class Columns(Section):
     item: Column
     value: Column
     time: Column
+    like: Column = None
+    dislike: Column = None
+    clock: Column = None  # the time of day, where `time` holds only the date
+
+
+class Parts(Section):
+    train: Text | None = None
+    valid: Text | None = None
+    test: Text | None = None
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+ColumnList = Annotated[list[Natural | str], BeforeValidator(_as_list)]
+Separator = Annotated[str, Field(min_length=1)]
+
+
+class KnownTable(Section):
+    """A publisher's table of items or users, which a preset looks for beside the ratings."""
+
+    file: str
+    encoding: str | None = None
+    separator: Separator | None = None
+    names: list[str] | None = None
+    features: ColumnList | None = None
+
+
+class NodeTable(Section):
+    """How a table of items or of users is read."""
+
+    id: Column = None
+    title: Column = None
+    features: ColumnList | None = None  # None: every column that says something
+    categories: ColumnList = []  # columns whose numbers are labels
+    names: list[Text] | None = None
+    header: Switch | None = None
+    separator: Separator | None = None
+    encoding: str | None = None
+    sheet: Text | None = None
+    known: list[KnownTable] = []
 
 
 class Subset(Section):
@@ -35,10 +77,10 @@ class DatasetSettings(Section):
     name: Text | None
     path: Text | None
     threshold: Number | None
-    format: Literal["auto", "table", "adjacency", "zhihu", "wechat_challenge"]
+    format: Literal["auto", "table", "adjacency", "matrix", "impressions", "zhihu", "wechat_challenge"]
     columns: Columns
     header: Switch | None
-    separator: Annotated[str, Field(min_length=1)] | None
+    separator: Separator | None
     decimal: Literal[".", ","] | None
     encoding: str
     time_format: str | None
@@ -49,7 +91,7 @@ class DatasetSettings(Section):
     fold: Annotated[Count, Field(le=5)] | None
     layouts: list[dict[Literal["all", "train", "valid", "test"], str | list[str]]]
     download: Switch
-    url: str | None
+    url: str | list[str] | None
     checksum: str | list[str] | None
     rows: Count | None
     terms: str | None
@@ -60,12 +102,26 @@ class DatasetSettings(Section):
     watch_ratio: tuple[Weight, Weight] | None
     generate: Generator | None
     knowledge: Text | None
+    knowledge_links: Text | None = None
+    sheet: Text | None = None
+    unrated: Annotated[list[Number | str], BeforeValidator(_as_list)] | None = None
+    parts: Parts = Parts()
+    min_shared: Share = 0.03
+    items: Literal[False] | Text | None = None
+    users: Literal[False] | Text | None = None
+    item_table: NodeTable = NodeTable()
+    user_table: NodeTable = NodeTable()
 
     @model_validator(mode="after")
     def _subset_exists(self) -> Self:
         if self.subsets and self.subset_counts is None:
             raise ValueError(f"dataset.subset must be one of {', '.join(self.subsets).replace('first_', '')}")
         return self
+
+    @property
+    def urls(self) -> list[str]:
+        """The publisher's address, and then its mirrors."""
+        return [self.url] if isinstance(self.url, str) else self.url or []
 
     @property
     def subset_counts(self) -> Subset | None:

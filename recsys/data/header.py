@@ -1,0 +1,109 @@
+"""Where the data of a table begins: below a title, a header or a line of counts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_low
+
+import polars as pl
+
+from recsys.data.columns import is_number, is_usual_name
+from recsys.data.delimited import TITLE_LINES, HeaderTest
+from recsys.data.tables import Table
+from recsys.data.values import BLANK_WORDS
+from recsys.errors import InputError
+
+
+class DoubtfulFirstRow(InputError):
+    pass
+
+
+def below_header(table: Table, has_header: bool | None, is_header: HeaderTest) -> Table:
+    """The table with its names, if it has any, and from its first row of data.
+
+    `has_header` is what the user said, and `is_header` tells a row that surely is one.
+    """
+    if table.names is not None:
+        return table
+    lines, rows = list(table.head), list(table.head.values())
+    if not rows:
+        raise InputError(f"{table.source} is empty. Name a file with one row a line.")
+    sure = [at for at, row in enumerate(rows[:TITLE_LINES]) if has_header is not False and is_header(row)]
+    if sure:
+        for line, row in zip(lines[: sure[0]], rows, strict=False):
+            if len(row) == len(rows[sure[0]]) and sum(map(is_number, row)) >= 2:
+                raise InputError(f"{table.source}, line {line} is data above the header. Move the header to the top.")
+        return table.starting_at(lines[sure[0]], is_header=True)
+    filled = median_low(sum(map(bool, row)) for row in rows)
+    at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, table.width, filled)), 0)
+    return table.starting_at(lines[at], _is_names(rows[at], rows[at + 1 :]) if has_header is None else has_header)
+
+
+def _is_title(row: list[str], width: int, usually_filled: int) -> bool:
+    cells = [cell for cell in row if cell]
+    if cells[0].startswith(("#", "%")) and not is_number(cells[-1]):
+        return True
+    if len(row) != width:
+        return not is_number(cells[0])
+    # A spreadsheet pads a title with empty cells.
+    return len(cells) < min(usually_filled, 3) and not any(map(is_number, cells))
+
+
+def _is_names(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has a usual name, a blank corner, or words where the rows below it have numbers."""
+
+    def is_word(cell: str) -> bool:
+        return not is_number(cell) and cell.lower() not in BLANK_WORDS
+
+    columns = list(zip(*(other for other in below if len(other) >= len(row)), strict=False))
+    odd = [is_word(cell) and not any(map(is_word, column)) for cell, column in zip(row, columns, strict=False)]
+    has_corner = not row[0] and all(row[1:]) and bool(columns) and all(columns[0])
+    is_named = any(map(is_usual_name, row[:2])) and not any(
+        row[0] == other[0] or row[1:2] == other[1:2] for other in below
+    )
+    return is_named or has_corner or sum(odd) >= 2 or (any(odd[2:]) and not any(map(is_number, row)))
+
+
+def are_numbered(names: Sequence[str]) -> bool:
+    """Whether these are the names that pandas gives to columns that have none."""
+    return len(names) > 1 and list(names) == list(map(str, range(len(names))))
+
+
+def without_false_first_row(table: Table, has_header: bool | None) -> Table:
+    """A table of interactions without a first line that holds pandas's 0,1,2 or counts of users, items and edges."""
+    if table.names is not None or has_header is False or len(table.head) < 2:
+        return table
+    line, first = next(iter(table.head.items()))
+    below = table.starting_at(line, is_header=True)
+    below = replace(below, kind=table.kind, names=None)
+    if are_numbered(first) and (len(first) > 2 or table.separator != " "):
+        what, is_sure = (
+            "the header that pandas gives to columns without names",
+            not any(map(is_number, below.sample(0))),
+        )
+    elif len(first) == 3 and all(cell.isdecimal() for cell in first) and (rows := _counted_rows(below, first)):
+        what, is_sure = f"the counts of users, items and edges, though {rows:,} rows follow", rows == int(first[2])
+    else:
+        return table
+    if not is_sure:
+        raise DoubtfulFirstRow(
+            f"{table.source}, line {line} ({' '.join(first)}) may be {what}. "
+            "Skip it with dataset.header=true, or read it as data with dataset.header=false."
+        )
+    return replace(below, kind=f"{table.kind}, line {line} ({' '.join(first)}) is no row")
+
+
+def _counted_rows(below: Table, first: list[str]) -> int:
+    """How many rows follow a line that could be their counts; 0 if it could not."""
+    users, items, edges = map(int, first)
+    values = [abs(float(cell)) for cell in below.sample(2) if re.fullmatch(r"[-+]?\d+(\.\d*)?", cell)]
+    if (
+        below.width not in (2, 3)
+        or edges <= 2 * max(values, default=0)
+        or not max(users, items) <= edges <= users * items
+    ):
+        return 0
+    frame, _ = below.take({"user": 0, "item": 1} | ({"value": 2} if below.width == 3 else {}))
+    largest = frame.select(pl.col("^value$").cast(pl.Float64, strict=False).abs().max())
+    fits = frame["user"].n_unique() <= users and frame["item"].n_unique() <= items
+    return len(frame) * (fits and (largest.is_empty() or edges > 2 * (largest.item() or 0)))
