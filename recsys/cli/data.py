@@ -46,7 +46,7 @@ def _show_reading(split: "Split") -> None:
     examples = [
         [user, item, f"{value:g}", *([spelt(time)] if times else [])] for user, item, value, time in account.examples
     ]
-    terminal.show_table(["user", "item", "value", *["time"] * bool(times)], examples, left=2)
+    terminal.show_table(["user", "item", "value", *(["time"] if times else [])], examples, left=2)
     terminal.show_table(["value", "sign", "edges"], _value_counts(split), left=2)
     if times:
         spans = [[part, spelt(moments.min()), spelt(moments.max())] for part, moments in times.items()]
@@ -61,6 +61,6 @@ def _value_counts(split: "Split") -> list[list[str]]:
     for sign, places in (("dislike", values < split.threshold), ("like", values >= split.threshold)):
         n_groups = int(places.sum()) if len(values) <= MOST_VALUES else min(int(places.sum()), MOST_VALUES // 2)
         for group in np.array_split(np.flatnonzero(places), n_groups) if n_groups else []:
-            span = f"{values[group[0]]:g}" + f" to {values[group[-1]]:g}" * (len(group) > 1)
+            span = " to ".join(f"{value:g}" for value in np.unique(values[group[[0, -1]]]))
             rows.append([span, sign, f"{counts[group].sum():,}"])
     return rows

@@ -74,7 +74,7 @@ def _reading_notes(files: list[Rows]) -> list[str]:
     for rows in files:
         readings.setdefault(rows.understood, []).append(rows)
     return [
-        f"Read {sum(rows.n_read for rows in alike):,} rows from "
+        f"Read {sum(rows.n_read for rows in alike):,} {'cells' if alike[0].format == 'matrix' else 'rows'} from "
         f"{', '.join([alike[0].source, *(Path(rows.source).name for rows in alike[1:])])}: {understood}."
         for understood, alike in readings.items()
     ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from recsys.data.account import listed
 from recsys.data.tables import Table
 from recsys.errors import InputError
 from recsys.settings.dataset import Columns
@@ -39,8 +40,9 @@ ABSENT = "none"
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _TIME = re.compile(r"\d{9,}(\.\d*)?|(19|20)\d{6}|.*\d+[-/.]\w+[-/.]\d+.*|.*[A-Za-z]{3}.* \d{4}.*")
-_DAY = re.compile(r"(19|20)\d{6}|[^:]*\D[^:]*( 00:00:00)?")
+_DAY = re.compile(r"(19|20)\d{6}|[^:]*[^\d:][^:]*( 00:00:00)?")
 _CLOCK = re.compile(r"(1899-12-3\d )?\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")  # spreadsheets count from 1899
+_DAY_NUMBER = re.compile(r"[345]\d{4}([.,]\d+)?")
 _ASIN = re.compile(r"B[0-9A-Z]{9}|\d{9}[\dX]")
 _REVIEWER = re.compile(r"A[0-9A-Z]{6,}")
 
@@ -99,18 +101,17 @@ def find_roles(table: Table, wanted: Columns) -> Roles:
     roles = _by_position(table, wanted, roles) if table.names is None else _by_name(table, table.names, wanted, roles)
     if "time" in roles and wanted.clock is None and _looks_like(_DAY, table, roles["time"]):
         beside = matches("clock", table.names, None) if table.names else [roles["time"] + 1]
-        roles |= {
-            "clock": place for place in beside if place not in roles.values() and _looks_like(_CLOCK, table, place)
-        }
+        if clocks := [place for place in beside if place not in roles.values() and _looks_like(_CLOCK, table, place)]:
+            roles["clock"] = clocks[0]
     if len(set(roles.values())) < len(roles):
         raise InputError(f"One column of {table.source} was given two roles. Check dataset.columns.")
-    if "value" in roles and roles.keys() & {"like", "dislike"} or "dislike" in roles and "like" not in roles:
+    if ("value" in roles and roles.keys() & {"like", "dislike"}) or ("dislike" in roles and "like" not in roles):
         raise InputError("Give either dataset.columns.value, or dataset.columns.like and dataset.columns.dislike.")
     return {role: roles[role] for role in USUAL_NAMES if role in roles}
 
 
 def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> Roles:
-    listing = ", ".join([name for name in names if name][:30])
+    listing = listed([name for name in names if name], 30)
     has_flags = _has_flags(table, names, wanted)
     unsought = {"clock", "value"} if has_flags else {"clock", "like", "dislike"}
     for role, given in wanted:
@@ -124,7 +125,7 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
             raise NoSuchColumn(f"{table.source} does not show which is the {role}. Choose {options}.")
         elif given or role in ("user", "item"):
             problem = f"has no column '{given}'" if given else f"does not show which is the {role}"
-            wide = " If its columns are the items, set dataset.format=matrix." * (role == "item" and len(names) > 3)
+            wide = " If its columns are the items, set dataset.format=matrix." if len(names) > 3 and not given else ""
             raise NoSuchColumn(
                 f"{table.source} {problem}. Its columns: {listing}. Name one: dataset.columns.{role}=NAME.{wide}"
             )
@@ -199,7 +200,15 @@ def doubt_about_time(table: Table, roles: Roles, wanted: Columns) -> str | None:
     if not dated and not (plain(name) == "day" and set(table.sample(place)) <= set("01234567")):
         return None
     options = " or ".join(choice(table, "time", other) for other in [*dated, place])
-    return f"The column {name} of {table.source} holds no dates, and may be a duration or a weekday. Say which column orders the rows: {options}."
+    return (
+        f"The column {name} of {table.source} holds no dates, and may be a duration or a weekday. "
+        f"Say which column orders the rows: {options}."
+    )
+
+
+def holds_day_numbers(table: Table, place: int) -> bool:
+    """Whether a column of dates shows a spreadsheet's own numbers, such as 45292 for 1 January 2024."""
+    return "date" in plain(table.name(place)) and _looks_like(_DAY_NUMBER, table, place)
 
 
 def describe_roles(table: Table, roles: Roles) -> str:
@@ -207,4 +216,4 @@ def describe_roles(table: Table, roles: Roles) -> str:
     unused = [table.name(place) for place in others if table.sample(place) or (table.names and table.names[place])]
     clauses = [table.kind if table.names else f"{table.kind}, no header"]
     clauses.append(", ".join(f"{role} = {table.name(place)}" for role, place in roles.items()))
-    return "; ".join([*clauses, f"unused: {', '.join(unused)}"] if unused else clauses)
+    return "; ".join([*clauses, f"unused: {listed(unused, 30)}"] if unused else clauses)

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from recsys.data.columns import is_usual_name, plain
 from recsys.data.delimited import TITLE_LINES, HeaderTest
 from recsys.data.sources import inner_suffix, open_bytes, require_room, unpacked_size
 from recsys.data.tables import HEAD_ROWS, Table
@@ -54,7 +55,11 @@ def _read_json(path: Path) -> Table:
         stream.seek(0)
         lines = [] if is_array else [line.strip() for line in islice(stream, HEAD_ROWS) if line.strip()]
     if is_array:
-        return Table.of_frame(pl.read_json(_bytes(path), infer_schema_length=None).lazy(), str(path), "a JSON array")
+        records = json.loads(_bytes(path), parse_int=str, parse_float=str, parse_constant=str)  # so ids stay exact
+        if not records or not all(isinstance(record, dict) for record in records):
+            raise InputError(f"{path} is not an array of objects. Save one object for each row, or save it as CSV.")
+        frame = pl.from_dicts(records, infer_schema_length=None, strict=False)
+        return Table.of_frame(frame.lazy(), str(path), "a JSON array")
     if not lines or not lines[0].endswith("}") or not all(line.startswith("{") for line in lines):
         raise InputError(f"{path} is neither an array of objects nor one object a line. Save it so, or as CSV.")
     schema = {name: pl.String for line in lines for name in json.loads(line)}  # as text, so that ids stay exact
@@ -91,7 +96,7 @@ def _read_spreadsheet(path: Path, sheet: str | None, setting: str, is_header: He
         options = " or ".join(f"'{setting}={name}'" if " " in name else f"{setting}={name}" for name in choices)
         raise InputError(f"{path} has several sheets of data. Choose one: {options}.")
     table = filled.pop(choices[0])
-    return replace(table, kind=table.kind + f" (unused sheets: {', '.join(filled)})" * bool(filled))
+    return replace(table, kind=f"{table.kind} (unused sheets: {', '.join(filled)})") if filled else table
 
 
 def frame_table(frame: Any, source: str) -> Table:
@@ -99,7 +104,8 @@ def frame_table(frame: Any, source: str) -> Table:
     if not isinstance(frame, pl.DataFrame):
         if not hasattr(frame, "select_dtypes"):
             raise InputError(f"Give a DataFrame, a path or a dataset's name, not a {type(frame).__name__}.")
-        if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):  # ids, as a pivot leaves them
+        keys = [str(name) for name in frame.index.names if name not in frame.columns]
+        if any(is_usual_name(key) or plain(key) == "id" for key in keys):  # as `pivot` and `set_index` leave the ids
             frame = frame.reset_index()
         mixed = [name for name, kind in frame.dtypes.items() if str(kind) == "object" and not _has_lists(frame[name])]
         frame = pl.from_pandas(frame.astype(dict.fromkeys(mixed, "string")).rename(columns=str))

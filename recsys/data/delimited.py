@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
+from statistics import median_low
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from recsys.errors import InputError
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # the earlier wins a tie
 SEPARATOR_NAMES = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons"}
+SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}  # for dataset.separator
 TITLE_LINES = 30
 _SAMPLE_CHARACTERS, _SCORED_CHARACTERS = 1 << 21, 1 << 14
 _UNIT = "\x1f"  # stands in for a separator of several characters
@@ -39,6 +41,8 @@ def _find_separator(lines: list[str], is_header: HeaderTest) -> str:
     candidates = [one for one in named if one != " "] or named or usual or [","]
     if re.match(r"\d+ +\d+ *\t", lines[-1]):  # a space between the ids, and tabs after them
         return " "
+    if len(candidates) > 1 and median_low(len(line.split()) for line in lines) > 4:
+        candidates = [one for one in candidates if one != " "]  # so many words are names or text
     if len(candidates) == 1 or candidates[0] == "::":
         return candidates[0]
 
@@ -80,43 +84,43 @@ def parse_delimited(text: str, source: str, separator: str | None, is_header: He
     """Every line of the text, with its header and title still among the rows."""
     if not (lines := sample_lines(text)):
         raise InputError(f"{source} is empty. Name a file with one row a line.")
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
-    separator = mark = separator or _find_separator(lines, is_header)
-    if separator == " " and (text.startswith(" ") or any(gap in text for gap in ("  ", "\t", "\n "))):
-        text = re.sub(r"(?m)^ ", "", re.sub(r"[ \t]+", " ", text))
-    if len(separator.encode()) > 1:
-        text, mark = text.replace(separator, _UNIT), _UNIT
-    is_quoted = mark == separator and '"' in text and re.search(rf'(?m)(^|{re.escape(mark)}) *"', text) is not None
-    line, continuing = pl.col("line") + 1, 0
-    if is_quoted:
+    separator = SEPARATOR_WORDS.get(separator, separator) if separator else _find_separator(lines, is_header)
+    mark = separator if len(separator.encode()) == 1 else _UNIT
+    if mark == " " and (text.startswith(" ") or any(gap in text for gap in ("  ", "\t", "\n ", " \n"))):
+        text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+    if mark != separator:
+        text = text.replace(separator, mark)
+    quote = '"' if mark == separator and '"' in text and re.search(rf'(?m)(^|{re.escape(mark)}) *"', text) else None
+    line, rowless = pl.col("line") + 1, Counter[str]()
+    if quote:
         text, continues = _with_regular_quotes(text, mark)
-        if continuing := int(continues.sum()):
+        if continues.any():
             line = pl.lit((~continues).arg_true() + 1).gather(pl.col("line"))
-
-    reader = csv.reader(
-        io.StringIO(_top(text)), delimiter=mark, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    )
-    head, start = {}, 1
-    while len(head) < HEAD_ROWS and (row := next(reader, None)) is not None:
-        if any(cells := [cell.strip() for cell in row]):
-            head[start] = cells[:-1] if mark == " " and not cells[-1] else cells
-        start = reader.line_num + 1
-    if (width := max(map(len, head.values()), default=0)) > MAX_COLUMNS:
+            rowless["inside a quoted cell"] = int(continues.sum())
+    head = _head(text, mark, quote)
+    widths = [len(row) for row in head.values()] or [0]
+    if max(widths) > MAX_COLUMNS:
         raise InputError(f"{source} has over {MAX_COLUMNS:,} columns. Save it with one user and item a line.")
-
     last = text[text.rfind("\n") + 1 :]
-    if (
-        last.strip(f" \t{mark}")
-        and last.count('"') % 2 == 0
-        and last.count(mark) + 1 < min(map(len, [*head.values()][-3:-1]), default=0)
-    ):
+    if re.search(r"\w", last) and last.count('"') % 2 == 0 and last.count(mark) + 1 < median_low(widths):
         number = text.count("\n") + 1
         raise InputError(f"{source} is truncated: line {number}, its last, is cut short. Copy the file again.")
 
     # A header of our own, one column too wide, shows up the rows that have too many fields.
-    content = f"{mark.join(map(str, range(width + 1)))}\n".encode() + text.encode()
-    quote = '"' if is_quoted else None
+    content = f"{mark.join(map(str, range(max(widths) + 1)))}\n".encode() + text.encode()
     scan = pl.scan_csv(content, separator=mark, quote_char=quote, infer_schema=False, truncate_ragged_lines=True)
+    cells = scan.with_row_index("line").with_columns(line=line)
     kind = f"separated by {SEPARATOR_NAMES.get(separator, repr(separator))}"
-    rowless = Counter({"inside a quoted cell": continuing})
-    return Table(source, kind, scan.with_row_index("line").with_columns(line=line), head, None, 1, +rowless, separator)
+    return Table(source, kind, cells, head, is_typed=False, rowless=rowless, separator=separator)
+
+
+def _head(text: str, separator: str, quote: str | None) -> dict[int, list[str]]:
+    """The first rows, each with as many cells as its line has, which Polars does not tell."""
+    reader = csv.reader(io.StringIO(_top(text)), delimiter=separator, quotechar=quote)
+    head: dict[int, list[str]] = {}
+    line = 1
+    while len(head) < HEAD_ROWS and (row := next(reader, None)) is not None:
+        if any(cells := [cell.strip() for cell in row]):
+            head[line] = cells
+        line = reader.line_num + 1
+    return head

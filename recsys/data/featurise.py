@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from recsys.data.columns import plain
+from recsys.data.numbers import BLANK_WORDS, read_numbers
 from recsys.data.times import read_times
-from recsys.data.values import BLANK_WORDS
 from recsys.errors import InputError
 from recsys.memory import require_memory
 
 MAX_CATEGORIES = 256  # of one column: the commonest are kept
 FREE_TEXT_FROM = 50  # different texts, if most of them also occur only once
-MOSTLY = 0.9
+MOSTLY = 0.8  # a column in which this share of the cells are numbers, or dates, is one of those
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class Block:
     understood: str
 
 
-def featurise(name: str, rows: pl.DataFrame, n_nodes: int, is_category: bool, is_asked_for: bool) -> Block | None:
+def featurise(
+    name: str, rows: pl.DataFrame, n_nodes: int, is_category: bool, is_asked_for: bool, decimal: str | None
+) -> Block | None:
     """From `node` and `cell`, in which a node may have any number of rows. None for a column that says nothing.
 
     RecBole's `:token`, `:token_seq`, `:float` or `:float_seq` after the name declares the kind.
@@ -45,9 +47,9 @@ def featurise(name: str, rows: pl.DataFrame, n_nodes: int, is_category: bool, is
         return None
     cells = rows["cell"]
     is_code = label.lower().endswith(("_id", " id")) or label.endswith("Id") or plain(label).endswith(("zip", "code"))
-    if not (is_category or is_code or declared.startswith("token")):
-        if (block := _quantity(label, rows, n_nodes, declared)) is not None:
-            return block
+    may_be_quantity = not (is_category or is_code or declared.startswith("token"))
+    if may_be_quantity and (block := _quantity(label, rows, n_nodes, declared, decimal)):
+        return block
     if cells.str.contains(r"^\[.*\]$").all():  # a list, as JSON or Python writes it
         tokens = cells.str.extract_all(r""""[^"]*"|'[^']*'|[^\s,\[\]]+""").list.eval(
             pl.element().str.strip_chars("\"'")
@@ -66,11 +68,11 @@ def _is_even(lists: pl.Series) -> bool:
     return lists.list.len().n_unique() == 1
 
 
-def _quantity(label: str, rows: pl.DataFrame, n_nodes: int, declared: str) -> Block | None:
+def _quantity(label: str, rows: pl.DataFrame, n_nodes: int, declared: str, decimal: str | None) -> Block | None:
     """Numbers, vectors or dates, if that is what the texts are."""
     cells = rows["cell"]
-    spelt = cells.str.to_lowercase().replace({"true": "1", "false": "0"}).str.replace(r"^(-?\d+),(\d+)$", "$1.$2")
-    numbers = spelt.cast(pl.Float64, strict=False)
+    spelt = cells.str.to_lowercase().replace({"true": "1", "false": "0"}).str.strip_chars("$€£¥₩% ")
+    numbers = read_numbers(spelt, decimal, f"the column {label}")
     if declared != "float_seq" and numbers.is_finite().sum() >= MOSTLY * len(cells):
         return _numbers(label, rows.with_columns(cell=numbers), n_nodes, "a number")
     lists = cells.str.extract_all(r"[^\s,;|\[\]]+").cast(pl.List(pl.Float64), strict=False)
@@ -80,12 +82,12 @@ def _quantity(label: str, rows: pl.DataFrame, n_nodes: int, declared: str) -> Bl
     readings = [times for times in read_times(cells).values() if times.count() >= MOSTLY * len(cells)]
     fullest = [times for times in readings if times.count() == max(map(pl.Series.count, readings))]
     if not all(times.equals(fullest[0]) for times in fullest):
-        raise InputError(f"the dates of the column {label} fit several orders. Write them as 2024-12-31")
+        raise InputError(f"the dates of the column {label} fit several orders. Write them as 2024-12-31.")
     return _numbers(label, rows.with_columns(cell=fullest[0]), n_nodes, "a date") if fullest else None
 
 
 def _zeros(n_nodes: int, width: int, label: str) -> np.ndarray:
-    require_memory(n_nodes * width * 12, f"The feature {label}", "Leave it out of the table's features.")
+    require_memory(n_nodes * width * 12, f"The feature {label}", "Leave it out.")
     return np.zeros((n_nodes, width), np.float32)
 
 
@@ -95,8 +97,10 @@ def _numbers(label: str, rows: pl.DataFrame, n_nodes: int, kind: str) -> Block:
     numbers, values = known["cell"].to_numpy(), _zeros(n_nodes, 1, label)
     is_flag = bool(np.isin(numbers, (0, 1)).all())
     values[known["node"], 0] = numbers if is_flag else (numbers - numbers.mean()) / (numbers.std() or 1)
-    unread = f" ({len(rows) - len(finite):,} other cells count as missing)" * (len(finite) < len(rows))
-    return Block(values, [label], ("a flag" if is_flag else f"{kind}, standardised") + unread)
+    understood = "a flag" if is_flag else f"{kind}, standardised"
+    if len(finite) < len(rows):
+        understood += f", with {len(rows) - len(finite):,} other cells taken as missing"
+    return Block(values, [label], understood)
 
 
 def _vectors(label: str, rows: pl.DataFrame, n_nodes: int) -> Block | None:
@@ -104,7 +108,7 @@ def _vectors(label: str, rows: pl.DataFrame, n_nodes: int) -> Block | None:
     if rows.is_empty():
         return None
     if not _is_even(rows["cell"]) or rows["node"].is_duplicated().any():
-        raise InputError(f"the column {label} needs one vector for each id, and all of one length. Mend it")
+        raise InputError(f"the column {label} needs one vector for each id, and all of one length. Mend it.")
     width = len(rows["cell"][0])
     values = _zeros(n_nodes, width, label)
     numbers = rows["cell"].explode().cast(pl.Float32).to_numpy().reshape(-1, width)
@@ -121,5 +125,7 @@ def _categories(label: str, pairs: pl.DataFrame, n_nodes: int) -> Block | None:
     pairs = pairs.join(kept.to_frame().with_row_index("place"), on="cell")
     values = _zeros(n_nodes, len(kept), label)
     values[pairs["node"], pairs["place"]] = 1
-    how_many = f"the {len(kept)} commonest of " * (len(kept) < len(counts)) + f"{len(counts):,} categories"
+    how_many = f"{len(counts):,} categories"
+    if len(kept) < len(counts):
+        how_many = f"the {len(kept)} commonest of {how_many}"
     return Block(values, [f"{label}={category}" for category in kept], how_many)

@@ -1,17 +1,19 @@
-"""Where the data of a table begins: below a title, a header or a line of counts."""
+"""The lines of a table that are not data: a title, a header, a line of counts, remarks."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
 
 import polars as pl
 
-from recsys.data.columns import is_number, is_usual_name
+from recsys.data.columns import Roles, is_number, is_usual_name
 from recsys.data.delimited import TITLE_LINES, HeaderTest
+from recsys.data.numbers import BLANK_WORDS
 from recsys.data.tables import Table
-from recsys.data.values import BLANK_WORDS
 from recsys.errors import InputError
+
+FOOTER_LINES = 3
 
 
 class DoubtfulFirstRow(InputError):
@@ -90,20 +92,50 @@ def without_false_first_row(table: Table, has_header: bool | None) -> Table:
             f"{table.source}, line {line} ({' '.join(first)}) may be {what}. "
             "Skip it with dataset.header=true, or read it as data with dataset.header=false."
         )
-    return replace(below, kind=f"{table.kind}, line {line} ({' '.join(first)}) is no row")
+    return replace(
+        below, kind=f"{table.kind}, below {'counts' if not are_numbered(first) else 'the numbers of the columns'}"
+    )
 
 
 def _counted_rows(below: Table, first: list[str]) -> int:
     """How many rows follow a line that could be their counts; 0 if it could not."""
     users, items, edges = map(int, first)
-    values = [abs(float(cell)) for cell in below.sample(2) if re.fullmatch(r"[-+]?\d+(\.\d*)?", cell)]
+
+    def is_no_value(cells: pl.Series) -> bool:
+        return bool((2 * cells.cast(pl.Float64, strict=False).abs() < edges).all())
+
     if (
         below.width not in (2, 3)
-        or edges <= 2 * max(values, default=0)
-        or not max(users, items) <= edges <= users * items
+        or edges > users * items
+        or not is_no_value(pl.Series(below.sample(2), dtype=pl.String))
     ):
         return 0
-    frame, _ = below.take({"user": 0, "item": 1} | ({"value": 2} if below.width == 3 else {}))
-    largest = frame.select(pl.col("^value$").cast(pl.Float64, strict=False).abs().max())
-    fits = frame["user"].n_unique() <= users and frame["item"].n_unique() <= items
-    return len(frame) * (fits and (largest.is_empty() or edges > 2 * (largest.item() or 0)))
+    frame, _ = below.take({str(place): place for place in range(below.width)})
+    fits = (
+        frame["0"].n_unique() <= users
+        and frame["1"].n_unique() <= items
+        and (below.width == 2 or is_no_value(frame["2"]))
+    )
+    return len(frame) if fits and (edges == len(frame) or edges >= max(users, items)) else 0
+
+
+def without_remarks(table: Table, roles: Roles, frame: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
+    """A typed file's rows without a header that comes again, comments, units and a footer; and their counts."""
+    user, item = pl.col("user"), pl.col("item")
+    is_header = (user == table.name(roles["user"])) & (item == table.name(roles["item"]))
+    suspects = frame.filter(is_header | item.is_null() | user.str.starts_with("#"))
+    is_alone = pl.all_horizontal(pl.exclude("line", "user").is_null())
+    is_last = pl.col("line").is_in(frame["line"].tail(FOOTER_LINES).to_list())
+    is_footer = user.str.contains(r"(?i)^(grand )?(total|sum|mean|average)\b") | (
+        is_alone & user.str.contains(r"^\pL+:? ")
+    )
+    is_remark = (
+        (user.is_null() & item.is_null())
+        | user.str.starts_with("# ")
+        | (is_alone & user.str.starts_with("#"))
+        | (is_last & item.is_null() & is_footer)
+    )
+    found = {"header": suspects.filter(is_header)["line"], "remark": suspects.filter(is_remark)["line"]}
+    if lines := [line for lines in found.values() for line in lines]:
+        frame = frame.filter(~pl.col("line").is_in(lines))
+    return frame, Counter({reason: len(lines) for reason, lines in found.items()})

@@ -58,7 +58,8 @@ def read_knowledge(files: list[Path], item_ids: pl.Series, settings: DatasetSett
     described = pl.concat([triples["head_item"], triples["tail_item"]]).drop_nulls().n_unique()
     if not described:
         raise InputError(
-            f"No entity of {files[0]} is an item of the data. Use the items' ids, or name a table of item and entity: dataset.knowledge_links=FILE."
+            f"No entity of {files[0]} is an item of the data. Use the items' ids, "
+            "or name a table of item and entity: dataset.knowledge_links=FILE."
         )
     how = f"through {files[1].name}" if len(files) > 1 else "by their own ids"
     return triples, f"{files[0]}: {len(triples):,} triples, which describe {described:,} of the items, {how}."
@@ -77,7 +78,7 @@ def _read(path: Path, names: tuple[str, ...], settings: DatasetSettings) -> pl.D
         return frame.select(pl.col(role).cast(pl.String).alias(name) for role, name in zip(roles, names, strict=False))
 
     for suffix in ("", "_id"):
-        with suppress(NoSuchColumn):
+        with suppress(NoSuchColumn, DoubtfulFirstRow):
             return attempt([name + suffix for name in names])
     with suppress(DoubtfulFirstRow):
         return attempt(range(len(names)))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from recsys.data.account import listed
 from recsys.data.columns import ABSENT
 from recsys.data.split import PARTS
 from recsys.errors import InputError
@@ -90,9 +91,7 @@ def _at_path(dataset: DatasetSettings) -> Files:
         places = [] if name == ABSENT else [path / Path(name).expanduser(), Path(name).expanduser()]
         found[part] = [place for place in places if place.is_file()][:1]
         if places and not found[part]:
-            raise InputError(
-                f"dataset.parts.{part}={name} does not exist{f' in {path}' * bool(dataset.path)}. Give a file."
-            )
+            raise InputError(f"dataset.parts.{part}={name} does not exist. Give a file.")
     for part, alike in found.items():
         if len(alike) > 1:
             options = " or ".join(f"dataset.parts.{part}={entry.name}" for entry in alike)
@@ -106,7 +105,7 @@ def _at_path(dataset: DatasetSettings) -> Files:
     whole = [entry for entry in entries if entry.suffix == ".inter" or entry.name in known]
     if len(whole) == 1 and not files:
         return [("all", whole[0])]
-    listing = f"{path} holds {', '.join(entry.name for entry in entries[:8]) or 'no files'}. " * bool(dataset.path)
+    listing = f"{path} holds {listed([entry.name for entry in entries]) or 'no files'}. " if dataset.path else ""
     raise InputError(
         f"{listing}A given split needs train.* and test.*. Name them with dataset.parts.train=FILE "
         "dataset.parts.test=FILE, and perhaps dataset.parts.valid=FILE. Or point dataset.path at one file."

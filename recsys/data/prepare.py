@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 from filelock import FileLock
 
+from recsys.data.account import listed
 from recsys.data.assemble import from_generated, from_rows
 from recsys.data.knowledge import knowledge_files, read_knowledge
 from recsys.data.locate import Files, cache_folder, folder_entries, locate
@@ -73,7 +74,7 @@ def prepare(settings: Settings, *, items: Any = None, users: Any = None) -> Spli
                 split = from_rows(
                     _read(files, dataset), settings, dataset.name or where.absolute().name.partition(".")[0]
                 )
-            split = _with_features(_with_knowledge(split, graph_files, dataset), in_files)
+            split = _with_features(_with_knowledge(split, graph_files, dataset), in_files, dataset)
             split = replace(split, notes=split.notes + _unused_note(unused, files))
             for path in inputs:
                 if _state(path) != states[path]:
@@ -82,7 +83,7 @@ def prepare(settings: Settings, *, items: Any = None, users: Any = None) -> Spli
             with atomic(entry) as draft:
                 split.save(draft)
                 write_json(draft / "hashes.json", split.hashes)
-    return _with_features(split, [source for source in sources if not isinstance(source.content, Path)])
+    return _with_features(split, [source for source in sources if not isinstance(source.content, Path)], dataset)
 
 
 def prepare_frames(frames: Any, settings: Settings, *, items: Any = None, users: Any = None) -> Split:
@@ -99,7 +100,7 @@ def prepare_frames(frames: Any, settings: Settings, *, items: Any = None, users:
         raise InputError("Give a DataFrame, or a dict of DataFrames with the keys train, test and perhaps valid.")
     split = from_rows(rows, settings, dataset.name or "dataframe")
     split = _with_knowledge(split, knowledge_files(dataset, None), dataset)
-    return _with_features(split, _node_sources(dataset, None, items, users))
+    return _with_features(split, _node_sources(dataset, None, items, users), dataset)
 
 
 def _state(path: Path) -> tuple[str, int, int]:
@@ -121,7 +122,7 @@ def _cached(entry: Path) -> Split | None:
 def _read(files: Files, dataset: DatasetSettings) -> list[tuple[str, Rows]]:
     read = []
     for part, path in files:
-        read.append((part, _READERS.get(dataset.format, read_file)(path, dataset)))  # type: ignore[operator]
+        read.append((part, _READERS.get(dataset.format, read_file)(path, dataset)))
         if dataset.format == "auto":  # a short file of lists can look like a table, so the first file decides
             dataset = dataset.model_copy(update={"format": read[0][1].format})
     return read
@@ -130,11 +131,9 @@ def _read(files: Files, dataset: DatasetSettings) -> list[tuple[str, Rows]]:
 def _unused_note(unused: list[str], files: Files) -> list[str]:
     if not unused:
         return []
-    listing = ", ".join(unused[:20]) + f" and {len(unused) - 20} more" * (len(unused) > 20)
+    note = f"Unused files in the folder: {listed(unused, 20)}."
     lacks_valid = {part for part, _ in files} == {"train", "test"}
-    return [
-        f"Unused files in the folder: {listing}." + " dataset.parts.valid=FILE names a validation part." * lacks_valid
-    ]
+    return [f"{note} dataset.parts.valid=FILE names a validation part." if lacks_valid else note]
 
 
 def _node_sources(dataset: DatasetSettings, beside: Path | None, items: Any, users: Any) -> list[NodeSource]:
@@ -147,10 +146,10 @@ def _node_sources(dataset: DatasetSettings, beside: Path | None, items: Any, use
     return [source for source in sources if source is not None]
 
 
-def _with_features(split: Split, sources: list[NodeSource]) -> Split:
+def _with_features(split: Split, sources: list[NodeSource], dataset: DatasetSettings) -> Split:
     for source in sources:
         try:
-            features, note = read_features(source, getattr(split, f"{source.side}_ids"))
+            features, note = read_features(source, getattr(split, f"{source.side}_ids"), dataset.decimal)
         except InputError as error:
             if source.is_asked_for:
                 raise

@@ -88,7 +88,10 @@ def read_wechat_challenge(path: Path, settings: DatasetSettings) -> Rows:
     watched = pl.col("value") / 1000 / pl.when(pl.col("seconds") > 0).then("seconds")
     sign = pl.when(pl.col("acted") | (watched >= high)).then(1.0).when(watched < low).then(0.0)
     frame = plays.frame.with_columns(acted=acted).join(lengths, on="item", how="left", maintain_order="left")
-    understood = f"a like is an action ({', '.join(WECHAT_ACTIONS)}) or {high:.0%} of the video watched, a dislike under {low:.0%}"
+    understood = (
+        f"a like is an action ({', '.join(WECHAT_ACTIONS)}) or {high:.0%} of the video watched, "
+        f"a dislike under {low:.0%}"
+    )
     rows = replace(plays, frame=frame.select("line", "user", "item", "time", value=sign), understood=understood)
     rows = rows.without(rows.frame["value"].is_null(), "neither liked nor skipped")
     if rows.frame.is_empty():

@@ -9,17 +9,23 @@ from typing import Any
 import polars as pl
 
 from recsys.data import wide
-from recsys.data.columns import describe_roles, doubt_about_time, find_roles, is_number, names_both_ids
+from recsys.data.columns import (
+    describe_roles,
+    doubt_about_time,
+    find_roles,
+    holds_day_numbers,
+    is_number,
+    names_both_ids,
+)
 from recsys.data.containers import frame_table, open_container
 from recsys.data.delimited import parse_delimited
-from recsys.data.header import are_numbered, below_header, without_false_first_row
+from recsys.data.header import are_numbered, below_header, without_false_first_row, without_remarks
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.sources import explained_failures, read_text
 from recsys.data.tables import Table
+from recsys.data.times import from_day_numbers
 from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
-
-FOOTER_LINES = 3
 
 
 def read_file(path: Path, settings: DatasetSettings, max_lines: int | None = None) -> Rows:
@@ -56,9 +62,9 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
     wanted = settings.columns
     if table.names and (are_numbered(table.names) or (settings.header and all(map(is_number, table.names)))):
         table = replace(table, names=None)
-    elif table.names and not table.names[0] and are_numbered(table.names[1:]) and wanted.user is None:
-        table, wanted = replace(table, names=None), wanted.model_copy(update={"user": 1})  # after pandas's index
-        table = replace(table, head={line: ["", *row[1:]] for line, row in table.head.items()})
+    elif table.names and not table.names[0] and are_numbered(table.names[1:]):  # after pandas's index
+        unindexed = {line: ["", *row[1:]] for line, row in table.head.items()}  # an empty column gets no role
+        table = replace(table, names=None, head=unindexed)
     elif table.names is None:
         table = without_false_first_row(table, settings.header)
     if table.names is None or table.separator == " ":  # where a missing cell would shift the others unnoticed
@@ -71,19 +77,11 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
     roles = find_roles(table, wanted)
     frame, lines = table.take(roles)
     frame = frame.with_columns(ids_as_text(frame[role], table.source) for role in ("user", "item"))
-    others = {}
-    if table.names and table.rowless["header"]:  # as where files were joined
-        others["header"] = pl.all_horizontal(pl.col(role) == table.names[roles[role]] for role in ("user", "item"))
-    if table.first_line > 1 or table.names is None:
-        is_alone = pl.all_horizontal(pl.exclude("line", "user").is_null())
-        is_remark = pl.col("user").str.starts_with("#") & (is_alone | ~pl.col("user").str.contains(r"^#\S"))
-        is_footer = is_alone & (pl.col("line") >= (frame["line"].tail(FOOTER_LINES).min() or 0))
-        others["remark"] = is_remark | (
-            is_footer & pl.col("user").str.contains(r"^\D\D\D") & pl.col("user").str.contains(" |^\\D+$")
-        )
-    for reason, is_other in others.items():
-        if count := int((found := frame.select(is_other.fill_null(False)).to_series()).sum()):
-            frame, lines = frame.filter(~found), lines + Counter({reason: count})
+    if not table.is_typed:
+        frame, remarks = without_remarks(table, roles, frame)
+        lines += remarks
+    if "time" in roles and not settings.time_format and holds_day_numbers(table, roles["time"]):
+        frame = frame.with_columns(time=from_day_numbers(frame["time"]))
     understood, doubt = describe_roles(table, roles), doubt_about_time(table, roles, wanted)
     return Rows(frame, table.source, understood, lines + Counter(data=len(frame)), time_doubt=doubt)
 

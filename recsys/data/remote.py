@@ -14,7 +14,7 @@ from recsys.secrets import masked, revealed
 
 TIMEOUT_SECONDS = 20
 ATTEMPTS = 4  # in a row without a byte
-FIRST_WAIT_SECONDS = 1.0
+FIRST_WAIT_SECONDS = 0.5
 NETWORK_FAILURES = (OSError, urllib3.exceptions.HTTPError, NotImplementedError, ImportError)
 _BLOCK_BYTES = 1 << 12  # what a broken connection loses at most
 

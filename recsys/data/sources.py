@@ -55,8 +55,9 @@ def inner_suffix(path: Path) -> str:
 
 def unpacked_size(path: Path) -> int:
     """In bytes. For a gzipped file it is an estimate."""
-    suffix = path.suffix.lower()
-    return _member(path).file_size if suffix == ".zip" else path.stat().st_size * USUAL_COMPRESSION ** (suffix == ".gz")
+    if path.suffix.lower() == ".zip":
+        return _member(path).file_size
+    return path.stat().st_size * (USUAL_COMPRESSION if path.suffix.lower() == ".gz" else 1)
 
 
 def open_bytes(path: Path) -> IO[bytes]:

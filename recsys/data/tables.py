@@ -20,6 +20,7 @@ class Table:
     kind: str  # in words, such as "separated by tabs"
     cells: pl.LazyFrame  # `line`, counted from 1, and the columns "0", "1" and so on
     head: dict[int, list[str]]  # the first rows of data that hold something, as text, by their line
+    is_typed: bool  # stored by a program, so that the spaces round a text are meant
     names: list[str] | None = None
     first_line: int = 1  # of the data
     rowless: Counter[str] = field(default_factory=Counter)  # lines that are known to hold no row, by reason
@@ -33,9 +34,8 @@ class Table:
             line: ["" if cell is None else str(cell).strip() for cell in row]
             for line, *row in cells.head(HEAD_ROWS).collect().iter_rows()
         }
-        return cls(
-            source, kind, cells, {line: row for line, row in rows.items() if any(row)}, names if is_named else None
-        )
+        head = {line: row for line, row in rows.items() if any(row)}
+        return cls(source, kind, cells, head, is_typed=is_named, names=names if is_named else None)
 
     @property
     def width(self) -> int:
@@ -65,16 +65,15 @@ class Table:
 
     def take(self, places: Mapping[str, int]) -> tuple[pl.DataFrame, Counter[str]]:
         """`line` and the chosen columns under new names, without blank rows; and the other lines, by reason."""
-        schema = self.cells.collect_schema()
 
         def cell(place: int) -> pl.Expr:
             column = pl.col(str(place))
-            if schema[str(place)] != pl.String or self.first_line == 1 and self.names:  # stored as it was meant
+            if self.is_typed:
                 return column
             trimmed = column.str.strip_chars()
             return pl.when(trimmed != "").then(trimmed)
 
-        is_long = cell(self.width).is_not_null() if str(self.width) in schema else pl.lit(False)
+        is_long = cell(self.width).is_not_null() if self.separator else pl.lit(False)
         chosen = self.cells.select("line", **{name: cell(place) for name, place in places.items()}, is_long=is_long)
         with explained_failures(self.source):
             everything = chosen.collect(engine="streaming")

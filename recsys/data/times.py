@@ -73,15 +73,21 @@ def read_times(cells: pl.Series, time_format: str | None = None) -> dict[str, pl
             digits = cells.str.replace_all(r"\D", "").zip_with(grouped, cells)
             numbers = digits.str.replace(",", ".").cast(pl.Float64, strict=False)
         else:
-            return _read_dates(cells, [time_format] if time_format else list(ORDERS))
-    return {"": _from_numbers(numbers.set(~numbers.is_finite().fill_null(True), None))}
+            return _read_dates(cells, [time_format] if time_format else list(ORDERS)) | {"numbers": numbers}
+    return {"": _from_numbers(numbers)}
+
+
+def from_day_numbers(cells: pl.Series) -> pl.Series:
+    """Seconds from a spreadsheet's days, in which 1970 begins with 25569."""
+    days = cells.cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    return ((days - 25569) * 86400).round()
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:
     values = numbers.to_numpy()
-    if numbers.has_nulls() or not len(values):
-        return numbers
-    low, high = values.min(), values.max()
+    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
+    if not np.isfinite([low, high]).all():
+        return numbers.set(~numbers.is_finite().fill_null(True), None)
     for digits, pattern in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
         if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2) and (values % 1 == 0).all():
             dates = numbers.cast(pl.Int64).cast(pl.String).str.to_datetime(pattern, strict=False)
@@ -101,7 +107,7 @@ def _by_format(cells: pl.Series, time_format: str) -> pl.Series:
         moments = pandas.to_datetime(cells.to_pandas(), format=time_format, errors="coerce", utc=True)
     except ValueError:  # not a pattern
         return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
-    return pl.from_pandas(moments).dt.epoch("us") / 1e6
+    return pl.Series(moments).dt.epoch("us") / 1e6
 
 
 def _read_dates(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:

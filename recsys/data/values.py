@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from recsys.data.numbers import BLANK_WORDS, read_numbers
 from recsys.data.rows import Rows
 from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
 
 TRUTH_WORDS = {"true": 1.0, "false": 0.0}
 FLAG_WORDS = TRUTH_WORDS | {"yes": 1.0, "y": 1.0, "x": 1.0, "no": 0.0, "n": 0.0}
-BLANK_WORDS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-", "?"]
 UNRATED = "marked as unrated"
 
 
@@ -80,26 +80,12 @@ def _from_text(cells: pl.Series, words: dict[str, float], settings: DatasetSetti
         if values.null_count() == cells.null_count():
             return values
     spellings = cells.unique()
-    text = spellings.str.strip_chars().str.to_lowercase().str.replace("−", "-", literal=True)
+    text = spellings.str.strip_chars().str.to_lowercase()
     known = dict.fromkeys(BLANK_WORDS, np.nan) | {word.lower(): float(number) for word, number in words.items()}
     numbers = text.replace_strict(known, default=None, return_dtype=pl.Float64)
     if settings.labels is None:
-        decimal = settings.decimal or _decimal_mark(text, source)
-        text = text.str.replace_all(r"\.(\d{3})\b" if decimal == "," else r",(\d{3})\b", "$1")  # thousands
-        numbers = numbers.fill_null(text.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False))
+        numbers = numbers.fill_null(read_numbers(text, settings.decimal, source))
     return cells.replace_strict(spellings, numbers)
-
-
-def _decimal_mark(text: pl.Series, source: str) -> str:
-    with_comma = text.filter(text.str.contains(r"^[-+]?[\d.]*,\d+$"))
-    if with_comma.is_empty():
-        return "."
-    if with_comma.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$").all():
-        raise InputError(
-            f"{source} has the value {with_comma.min()!s}, whose comma may mark decimals or thousands. "
-            "Say which is the decimal mark: dataset.decimal=. or \"dataset.decimal=','\"."
-        )
-    return ","
 
 
 def refuse_unrated_marks(values: np.ndarray) -> None:

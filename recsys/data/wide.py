@@ -7,11 +7,12 @@ from dataclasses import replace
 import polars as pl
 
 from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, describe_roles, find_roles, is_number, is_usual_name, plain
-from recsys.data.delimited import sample_lines
+from recsys.data.delimited import SEPARATOR_WORDS, sample_lines
 from recsys.data.header import are_numbered
+from recsys.data.numbers import BLANK_WORDS
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.tables import Table
-from recsys.data.values import BLANK_WORDS, UNRATED
+from recsys.data.values import UNRATED
 from recsys.errors import InputError
 from recsys.memory import require_memory
 from recsys.settings.dataset import Columns, DatasetSettings
@@ -23,7 +24,8 @@ _MIND_COLUMNS = {"user": 1, "time": 2, "item": 4}
 
 def _titles(lines: list[str]) -> int:
     """How many of the first lines are words, above lists whose ids have digits."""
-    return next((at for at, line in enumerate(lines) if re.search(r"\d", line)), 0)
+    count = next((at for at, line in enumerate(lines) if re.search(r"\d", line)), 0)
+    return count if count <= 3 and all(re.match(r"\s*\S*\d", line) for line in lines[count:]) else 0
 
 
 def is_adjacency(text: str) -> bool:
@@ -44,7 +46,9 @@ def read_adjacency(text: str, source: str, separator: str | None) -> Rows:
     sample = sample_lines(text)
     n_titles = _titles(sample)
     cells = pl.Series("text", text.removesuffix("\n").split("\n")).to_frame().with_row_index("line", offset=1)
-    content = pl.col("text").str.replace_all(r"[,;|]" if separator is None else re.escape(separator), " ")
+    content = pl.col("text").str.replace_all(
+        re.escape(SEPARATOR_WORDS.get(separator, separator)) if separator else "[,;|]", " "
+    )
     if all(re.match(r"[^\s:]+ ?:", line) for line in sample[n_titles:]):
         content = content.str.replace(":", " ")
     filled = cells.select("line", words=content.str.extract_all(r"\S+")).filter(pl.col("words").list.len() > 0)

@@ -47,13 +47,13 @@ class NodeTable(Section):
     id: Column = None
     title: Column = None
     features: ColumnList | None = None  # None: every column that says something
-    categories: ColumnList = []  # columns whose numbers are labels
+    categories: ColumnList = Field(default_factory=list)  # columns whose numbers are labels
     names: list[Text] | None = None
     header: Switch | None = None
     separator: Separator | None = None
     encoding: str | None = None
     sheet: Text | None = None
-    known: list[KnownTable] = []
+    known: list[KnownTable] = Field(default_factory=list)
 
 
 class Subset(Section):

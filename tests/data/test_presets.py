@@ -1,5 +1,6 @@
 """The paper's datasets, on small files in their publishers' formats, served from this machine."""
 
+import base64
 import gzip
 import hashlib
 import io
@@ -13,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from recsys import memory
+from recsys.data import remote
 from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import RunFolder
@@ -28,27 +31,36 @@ QUICK = ["trainer.max_epochs=2", "run_dir=run", UNTRACKED]
 
 
 @pytest.fixture
-def serve():
+def serve(monkeypatch):
+    """Publish a file. An answer stops after `sent` bytes, `failures` are the first statuses, and `asked` is a log."""
+    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0)
     served = {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            publish.asked.append((self.path, self.headers["Range"], self.headers["Authorization"]))
             if self.path not in served:
                 return self.send_error(404)
-            content, sent = served[self.path]
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(content)))
+            content, sent, takes_ranges, failures = served[self.path]
+            if failures:
+                return self.send_error(failures.pop(0))
+            start = int(self.headers["Range"][len("bytes=") : -1]) if takes_ranges and self.headers["Range"] else 0
+            self.send_response(206 if start else 200)
+            if start:
+                self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+            self.send_header("Content-Length", str(len(content) - start))
             self.end_headers()
             with suppress(ConnectionError):
-                self.wfile.write(content[:sent])
+                self.wfile.write(content[start:][: next(sent, None) if hasattr(sent, "__next__") else sent])
 
         def log_message(self, *_):
             pass
 
-    def publish(name, content, sent=None):
-        served[f"/{name}"] = content, sent
+    def publish(name, content, sent=None, takes_ranges=False, failures=()):
+        served[f"/{name}"] = content, sent, takes_ranges, list(failures)
         return f"http://127.0.0.1:{server.server_port}/{name}"
 
+    publish.asked = []
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield publish
@@ -160,12 +172,15 @@ def test_an_archive_and_a_read_only_data_folder(serve):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         zipped.writestr("ml-1m/ratings.dat", "".join("::".join(map(str, row)) + "\n" for row in ROWS))
+        zipped.writestr("ml-1m/movies.dat", "0::Amélie (2001)::Comedy|Romance\n".encode("latin-1"))
     source = {
         "dataset.url": serve("ml-1m.zip", archive.getvalue()),
         "dataset.checksum": f"md5:{hashlib.md5(archive.getvalue()).hexdigest()}",
     }
     Path("data").mkdir(mode=0o555)
-    assert rows_of(prepare(settings_for({**source, "cache_dir": "cache"}, dataset="ml_1m"))) == EXPECTED
+    split = prepare(settings_for({**source, "cache_dir": "cache"}, dataset="ml_1m"))
+    assert rows_of(split) == EXPECTED
+    assert (split.items.titles[0], split.items.names) == ("Amélie (2001)", ["genres=Comedy", "genres=Romance"])
     assert kept_files() == []
 
 
@@ -191,6 +206,77 @@ def test_a_bad_download_leaves_nothing_that_a_later_run_trusts(cli, serve):
     assert kept_files() == []
 
 
+def download_yelp(cli, url, code=0):
+    return cli("data", "dataset=yelp", f"dataset.url={url}", f"dataset.checksum={GIT_SUM}", code=code)
+
+
+def test_a_download_retries_and_resumes(cli, serve):
+    download_yelp(cli, serve("a", SIREN, sent=9000, takes_ranges=True, failures=[503, 429]))
+    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
+    assert [span for _, span, _ in serve.asked if span] == ["bytes=8192-", "bytes=16384-"]
+
+
+def test_a_download_starts_again_where_the_server_cannot_resume(cli, serve):
+    download_yelp(cli, serve("a", SIREN, sent=iter([9000])))
+    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
+
+
+def test_mirrors_are_tried_in_turn(cli, serve):
+    mirrors = [
+        serve("gone", b"", failures=[404]),
+        serve("other", b"1,2,3\n"),
+        serve("good", SIREN),
+        serve("spare", b""),
+    ]
+    download_yelp(cli, f"[{','.join(mirrors)}]")
+    assert [path for path, *_ in serve.asked] == ["/gone", "/other", "/good"]
+    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
+
+
+def test_a_login_in_the_address_is_sent_and_never_shown(cli, serve):
+    url = (
+        serve("YELP_encoded.csv", SIREN, failures=[401])
+        .replace("//", "//me:hunter2@")
+        .replace("YELP_encoded.csv", "{file}")
+    )
+    for output in (download_yelp(cli, url, code=1), download_yelp(cli, url)):
+        assert "me:***@" in output and "hunter2" not in output
+    assert {login for *_, login in serve.asked} == {"Basic " + base64.b64encode(b"me:hunter2").decode()}
+
+
+def test_a_subset_that_cannot_fit_is_refused_before_it_is_fetched_or_read(cli, serve, monkeypatch):
+    monkeypatch.setattr(memory, "available_bytes", lambda: 4e9)
+    command = ["data", "dataset=zhihu", "dataset.subset=100M", f"dataset.url={serve('z', b'')}"]
+    assert "GB of memory" in cli(*command, code=1)
+    assert serve.asked == []
+    write_rows("data/zhihu/inter_impression.csv", [(0, 0, 1, 0)], "")
+    assert "GB of memory" in cli(*command, code=1)
+
+
+def test_coat_comes_as_two_matrices_in_one_archive(serve):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("coat/train.ascii", "5 0 0\n0 0 2\n")
+        zipped.writestr("coat/test.ascii", "0 0 1\n4 0 0\n")
+    source = {"dataset.url": serve("coat.zip", archive.getvalue()), "dataset.checksum": None}
+    split = prepare(settings_for(source, dataset="coat"))
+    assert rows_of(split, ["train"]) == [("0", "0", 5), ("1", "2", 2)]
+    assert rows_of(split, ["test"]) == [("0", "2", 1), ("1", "0", 4)]
+    assert (len(serve.asked), sorted(kept_files())) == (1, ["test.ascii", "train.ascii"])
+
+
+def test_mind_is_read_and_never_downloaded(cli):
+    assert "licence" in cli("data", "dataset=mind", code=1)
+    lines = [(1, "U7", "11/12/2019 1:05:00 PM", "", "N1-0 N2-1"), (2, "U7", "11/10/2019 9:00:00 AM", "N9 N8", "N3-1")]
+    write_rows("data/mind/behaviors.tsv", lines, "", "\t")
+    split = prepare(settings_for(dataset="mind"))
+    assert sorted(row for part in split.parts for row in split.frame(part, with_times=True).rows()) == [
+        ("U7", "N1", 0, 1573563900),
+        ("U7", "N2", 1, 1573563900),
+        ("U7", "N3", 1, 1573376400),
+    ]
+
+
 def test_without_a_download_the_error_says_what_to_put_where(cli):
     output = cli("dataset=zhihu", "dataset.download=false", code=1)
     assert "data/zhihu/inter_impression.csv" in output and "dataset=synthetic_zhihu" in output
@@ -206,6 +292,8 @@ def test_without_a_download_the_error_says_what_to_put_where(cli):
         ("ml_1m", {"fold": 1}, 1_000_209, 6_040, 3_706),
         ("ml_100k", {}, 100_000, 943, 1_682),
         ("gowalla", {}, 1_027_370, 29_858, 40_981),
+        ("yelp2018", {}, 1_561_406, 31_668, 38_048),
+        ("coat", {}, 11_600, 290, 300),
         ("file", {"path": "yelp-hin/user_business.dat", "threshold": 4}, 198_397, 16_239, 14_284),
         ("file", {"path": "movietweetings/ratings.dat", "threshold": 7}, 100_000, 16_554, 10_506),
         ("file", {"path": "samples/Magazine_Subscriptions.csv", "threshold": 4}, 546, 535, 22),
@@ -216,4 +304,4 @@ def test_real_data_has_its_published_counts(real_data, dataset, changes, rows, u
     values = {f"dataset.{key}": str(real_data / value) if key == "path" else value for key, value in changes.items()}
     split = prepare(settings_for({"data_dir": str(real_data), "dataset.download": False, **values}, dataset=dataset))
     assert (split.n_users, split.n_items) == (users, items)
-    assert split.notes[0].startswith(f"Read {rows:,} rows")
+    assert sum(count for reason, count in split.account.rows.items() if reason != "marked as unrated") == rows

@@ -95,7 +95,7 @@ def test_a_repeated_pair_becomes_one_edge_and_is_counted(values, header, kept):
 
 
 def test_a_given_split_drops_overlap_and_carves_validation():
-    rows = ratings(200, 30, 10)
+    rows = random.Random(0).sample(ratings(200, 30, 10), 2000)
     write_rows("d/Train.csv", rows[:1600])
     write_rows("d/test.tsv", rows[1597:], separator="\t")
     split = read("d", threshold=4)
@@ -130,9 +130,36 @@ def test_the_cache_follows_content_and_settings_and_mends_itself(monkeypatch):
     assert list(Path("data").iterdir()) == [path]
 
 
-@pytest.mark.parametrize("kind", ["csv", "parquet", "jsonl", "recbole"])
-def test_an_exported_split_reads_back_the_same(cli, kind):
-    cli("data", "--export", "out", "--format", kind)
+def test_a_cache_entry_with_other_times_is_made_anew():
+    path = write_rows("a.csv", ratings())
+    settings = settings_for({"dataset.path": str(path), "dataset.threshold": 4, "cache_dir": "cache"}, dataset="file")
+    first = preparing.prepare(settings)
+    stored = next(Path("cache").rglob("test.parquet"))
+    pl.read_parquet(stored).with_columns(pl.col("time") + 1).write_parquet(stored)
+    assert preparing.prepare(settings).hashes == first.hashes
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_file_that_changes_while_it_is_read_is_not_cached(monkeypatch, is_restored):
+    path, reader = write_rows("a.csv", ratings(seed=7 + is_restored)), preparing._read
+    original = path.read_text()
+
+    def read_an_edit(*arguments):
+        path.write_text(original.replace("u1,", "uX,"))
+        rows = reader(*arguments)
+        if is_restored:
+            path.write_text(original)
+        return rows
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="changed while it was being read"):
+        patch.setattr(preparing, "_read", read_an_edit)
+        read(path, threshold=4)
+    path.write_text(original)
+    assert "u1" in read(path, threshold=4).user_ids
+
+
+def test_an_export_of_data_without_times_reads_back_the_same(cli):
+    cli("data", "--export", "out")
     assert read("out", threshold=4).hashes == preparing.prepare(settings_for()).hashes
     assert "not empty" in cli("data", "--export", "out", code=1)
 
