@@ -1,4 +1,7 @@
-"""Time and memory at the paper's size and at ten times that: `python -m benchmarks.scale`."""
+"""Time and memory at the paper's size and at ten times that: `python -m benchmarks.scale [PART ...]`.
+
+The parts are data, training, neumf and signed_filter. `data` alone gives the rows on reading.
+"""
 
 import sys
 
@@ -38,11 +41,14 @@ print(record["seconds/train_epoch"], record["seconds/evaluation"])
 
 
 def data() -> None:
+    seconds = []
     for scale in (1, 10):
         timed(sys.executable, "-c", WRITE_FILE, scale)
-        for state in ("read, filtered and split", "from the cache"):
-            cost = timed(sys.executable, "-c", PREPARE)
-            row(f"{2 * scale}M rows of CSV, {state}", f"{float(cost.output):.2f} s", f"{cost.gigabytes:.2f}")
+        fresh, cached = (timed(sys.executable, "-c", PREPARE) for _ in range(2))
+        for state, cost in (("read, filtered and split", fresh), ("from the cache", cached)):
+            row(f"{2 * scale}M rows of CSV with times, {state}", f"{float(cost.output):.2f} s", f"{cost.gigabytes:.2f}")
+        seconds.append(float(fresh.output))
+    row("20M rows against 2M", f"{seconds[1] / seconds[0]:.1f} times as long", "")
 
 
 def training() -> None:

@@ -34,22 +34,25 @@ def sample_lines(text: str) -> list[str]:
 
 
 def _find_separator(lines: list[str], is_header: HeaderTest) -> str:
-    usual = [one for one in SEPARATORS if sum(one in line.strip(" ") for line in lines) * 2 >= len(lines)]
+    unquoted = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
+    usual = [one for one in SEPARATORS if sum(one in line.strip(" ") for line in unquoted) * 2 >= len(unquoted)]
     # Where a line names the columns, it shows what stands between them.
     top = lines[:TITLE_LINES]
     named = [one for one in usual if any(is_header([cell.strip(' "') for cell in line.split(one)]) for line in top)]
     candidates = [one for one in named if one != " "] or named or usual or [","]
     if re.match(r"\d+ +\d+ *\t", lines[-1]):  # a space between the ids, and tabs after them
         return " "
-    if len(candidates) > 1 and median_low(len(line.split()) for line in lines) > 4:
-        candidates = [one for one in candidates if one != " "]  # so many words are names or text
+    # Spaces also stand inside cells. Beside another separator, they count only where they give up to four columns.
+    if others := [one for one in candidates if one != " "]:
+        cells = max(median_low(line.count(one) + 1 for line in unquoted) for one in others)
+        candidates = candidates if cells < median_low(len(line.split()) for line in unquoted) <= 4 else others
     if len(candidates) == 1 or candidates[0] == "::":
         return candidates[0]
 
     from clevercsv.consistency import ConsistencyDetector  # slow to import, and most files leave no choice
     from clevercsv.dialect import SimpleDialect
 
-    sample = _top(re.sub(" +", " ", "\n".join(line.strip(" ") for line in lines)), _SCORED_CHARACTERS)
+    sample = _top(re.sub("[ \0]+", " ", "\n".join(line.strip(" ") for line in lines)), _SCORED_CHARACTERS)
     dialects = [SimpleDialect(one, quote, "") for one in candidates for quote in ("", '"')]
     scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)

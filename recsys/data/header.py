@@ -60,10 +60,9 @@ def _is_names(row: list[str], below: list[list[str]]) -> bool:
     columns = list(zip(*(other for other in below if len(other) >= len(row)), strict=False))
     odd = [is_word(cell) and not any(map(is_word, column)) for cell, column in zip(row, columns, strict=False)]
     has_corner = not row[0] and all(row[1:]) and bool(columns) and all(columns[0])
-    is_named = any(map(is_usual_name, row[:2])) and not any(
-        row[0] == other[0] or row[1:2] == other[1:2] for other in below
-    )
-    return is_named or has_corner or sum(odd) >= 2 or (any(odd[2:]) and not any(map(is_number, row)))
+    if has_corner or sum(odd) >= 2 or (is_usual_name(row[0]) and len(row) > 4):
+        return True
+    return not any(map(is_number, row)) and (any(odd[2:]) or is_usual_name(row[0]))
 
 
 def are_numbered(names: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from recsys.data.rows import FLOAT_ENDING, Rows
+from recsys.data.rows import FLOAT_ENDING, Rows, factorised
 from recsys.data.split import PARTS, Edges, pair_keys
 from recsys.data.times import Times, parse_times
 from recsys.errors import InputError
@@ -63,8 +63,7 @@ def times_of(files: Sequence[Rows], time_format: str | None) -> Times:
 
 
 def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
-    column = cells.to_frame().lazy()
-    ids = column.unique().collect(engine="streaming").to_series().sort()
+    ids, numbers = factorised(cells)
     if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET))):
         raise InputError(
             f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
@@ -78,8 +77,7 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
             numbers,
             [f"{len(floats):,} {cells.name} ids such as {floats[0]} are read as whole numbers, like the rest."],
         )
-    codes = column.select(pl.first().cast(pl.Enum(ids)).to_physical().cast(pl.Int32))
-    return ids, codes.collect(engine="streaming").to_series().to_numpy(), []
+    return ids, numbers, []
 
 
 def merge_repeats(data: Interactions, time_problem: str | None, by_time: bool) -> tuple[Interactions, list[str]]:

@@ -67,14 +67,11 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
         table = replace(table, names=None, head=unindexed)
     elif table.names is None:
         table = without_false_first_row(table, settings.header)
-    if table.names is None or table.separator == " ":  # where a missing cell would shift the others unnoticed
-        for line, row in table.head.items():
-            if 1 < len(row) < table.width and not row[0].startswith("#"):
-                raise InputError(
-                    f"{table.source}, line {line} has {len(row)} fields where other lines have {table.width}. "
-                    "Mend that line. If each line is a user and then that user's items, set dataset.format=adjacency."
-                )
+    if table.names is None:
+        _refuse_short_rows(table, table.width)
     roles = find_roles(table, wanted)
+    if table.separator == " ":
+        _refuse_short_rows(table, max(roles.values()) + 1)
     frame, lines = table.take(roles)
     frame = frame.with_columns(ids_as_text(frame[role], table.source) for role in ("user", "item"))
     if not table.is_typed:
@@ -84,6 +81,16 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
         frame = frame.with_columns(time=from_day_numbers(frame["time"]))
     understood, doubt = describe_roles(table, roles), doubt_about_time(table, roles, wanted)
     return Rows(frame, table.source, understood, lines + Counter(data=len(frame)), time_doubt=doubt)
+
+
+def _refuse_short_rows(table: Table, least: int) -> None:
+    """For tables in which a missing cell would shift the others unnoticed."""
+    for line, row in table.head.items():
+        if 1 < len(row) < least and not row[0].startswith("#"):
+            raise InputError(
+                f"{table.source}, line {line} has {len(row)} fields where other lines have {table.width}. "
+                "Mend that line. If each line is a user and then that user's items, set dataset.format=adjacency."
+            )
 
 
 def _checked(rows: Rows) -> Rows:

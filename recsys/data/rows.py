@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from recsys.errors import InputError
@@ -30,6 +31,18 @@ class Rows:
             return self
         frame = self.frame.filter(~is_left_out.fill_null(False))
         return replace(self, frame=frame, left_out=self.left_out + Counter({reason: count}))
+
+
+def factorised(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct texts of a column without nulls, sorted, and each cell's place among them as int32."""
+    own_categories = pl.Categorical(pl.Categories.random())
+    coded = cells.to_frame().lazy().cast(own_categories).collect(engine="streaming").to_series()
+    distinct = coded.unique()
+    texts = distinct.cast(pl.String)
+    order, codes = texts.arg_sort(), distinct.to_physical().to_numpy()
+    places = np.empty(int(codes.max(initial=0)) + 1, np.int32)
+    places[codes[order]] = np.arange(len(order))
+    return texts.gather(order), places.take(coded.to_physical().to_numpy())
 
 
 def ids_as_text(ids: pl.Series, source: str) -> pl.Series:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from recsys.data.rows import factorised
+
 # An epoch number is known by its size: in seconds, these are the years 1979 to 2103.
 EPOCH_RANGE = (3e8, 4.2e9)
 ORDERS = {"day_first": "%d-%m-%Y", "month_first": "%m-%d-%Y", "year_first": "%Y-%m-%d"}
@@ -117,14 +119,10 @@ def _read_dates(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
             moments = cells.str.to_datetime(pattern, strict=False, cache=False)
             if not moments.has_nulls():
                 return {"": moments.dt.epoch("us") / 1e6}
-    spellings = cells.unique()
-    clocks = spellings.str.extract(r"[T\s,](\d\d?:\d\d.*)$")
-    days = spellings.str.replace(r"[T\s,]+\d\d?:\d\d.*$", "")
-    seconds, distinct = _clock_seconds(clocks.fill_null("0:00")), days.unique()
-    return {
-        order: cells.replace_strict(spellings, days.replace_strict(distinct, _day_seconds(distinct, order)) + seconds)
-        for order in orders
-    }
+    spellings, of_cells = factorised(cells.fill_null(""))
+    days, of_spellings = factorised(spellings.str.replace(r"[T\s,]+\d\d?:\d\d.*$", ""))
+    seconds = _clock_seconds(spellings.str.extract(r"[T\s,](\d\d?:\d\d.*)$").fill_null("0:00"))
+    return {order: (_day_seconds(days, order).gather(of_spellings) + seconds).gather(of_cells) for order in orders}
 
 
 def _day_seconds(days: pl.Series, order: str) -> pl.Series:
@@ -154,8 +152,6 @@ def _clock_seconds(clocks: pl.Series) -> pl.Series:
     hour, half = pl.col("hour").cast(pl.Float64), pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_not_null()).then(hour % 12 + 12 * (half == "pm")).when(hour <= 24).then(hour)
     zone = (number("zone_hour") * 60 + number("zone_minute")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    distinct = clocks.unique()
+    distinct, places = factorised(clocks.fill_null(""))
     parts = distinct.str.extract_groups(_CLOCK).struct.unnest()
-    return clocks.replace_strict(
-        distinct, parts.select((hour * 60 + number("minute") - zone) * 60 + number("second")).to_series()
-    )
+    return parts.select((hour * 60 + number("minute") - zone) * 60 + number("second")).to_series().gather(places)
