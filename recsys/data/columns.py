@@ -133,7 +133,8 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
     if not roles.keys() & {"value", "like"} and wanted.value is None and unused - USUAL_NAMES["clock"][0]:
         raise InputError(
             f"{table.source} does not show which is the rating. Its columns: {listing}. Name one with "
-            f"dataset.columns.value=NAME, or count every row as a like with dataset.columns.value={ABSENT}."
+            "dataset.columns.value=NAME, or a flag for each sign with dataset.columns.like=NAME "
+            f"dataset.columns.dislike=NAME, or count every row as a like with dataset.columns.value={ABSENT}."
         )
     return roles
 
@@ -157,20 +158,23 @@ def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
 
 def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
     """For a table with no header: user, item, then a value and a time, which are told apart by their looks."""
-    remedy = "Number its columns from 0, as in dataset.columns.user={} dataset.columns.item={} dataset.columns.value={}"
+    numbered = "dataset.columns.user={} dataset.columns.item={} dataset.columns.value={}"
+    remedy = f"Number its columns from 0, as in {numbered.format(0, 1, 2)}."
     if named := [given for _, given in wanted if isinstance(given, str) and given != ABSENT]:
-        raise NoSuchColumn(f"{table.source} has no header with the column '{named[0]}'. {remedy.format(0, 1, 2)}.")
+        raise NoSuchColumn(f"{table.source} has no header with the column '{named[0]}'. {remedy}")
     free = [place for place in range(table.width) if table.sample(place) and place not in roles.values()]
     free = [place for place in free if place < 3 or not _looks_like(_CLOCK, table, place)]
     if not roles and len(free) >= 2:
         first = table.sample(free[0])
         counts_rows = any(first == list(map(str, range(at, at + len(first)))) for at in (0, 1))
         if len(free) > 4 or (len(free) == 4 and len(first) > 20 and counts_rows):
+            indexed = (
+                f" If the first column only counts the rows, set {numbered.format(1, 2, 3)}." if counts_rows else ""
+            )
             raise InputError(
                 f"{table.source} has no header, and its {len(free)} columns, {table.kind}, can be read in many ways. "
                 "If a line holds one user's rating of every item, set dataset.format=matrix. If it holds a user and "
-                "then that user's items, set dataset.format=adjacency. Does it hold one rating? "
-                f"{remedy.format(*free[counts_rows:])}."
+                f"then that user's items, set dataset.format=adjacency. Does it hold one rating? {remedy}{indexed}"
             )
         if _looks_like(_ASIN, table, free[0]) and _looks_like(_REVIEWER, table, free[1]):
             free[:2] = free[1::-1]  # Amazon's 2018 release puts the item first

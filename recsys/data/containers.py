@@ -55,7 +55,8 @@ def _read_json(path: Path) -> Table:
         stream.seek(0)
         lines = [] if is_array else [line.strip() for line in islice(stream, HEAD_ROWS) if line.strip()]
     if is_array:
-        records = json.loads(_bytes(path), parse_int=str, parse_float=str, parse_constant=str)  # so ids stay exact
+        # Among floats, a long id would lose digits.
+        records = json.loads(_bytes(path), parse_int=lambda digits: int(digits) if len(digits) < 16 else digits)
         if not records or not all(isinstance(record, dict) for record in records):
             raise InputError(f"{path} is not an array of objects. Save one object for each row, or save it as CSV.")
         frame = pl.from_dicts(records, infer_schema_length=None, strict=False)

@@ -64,7 +64,7 @@ def _with_regular_quotes(text: str, separator: str) -> tuple[str, pl.Series]:
     is_open = lines.str.count_matches('"', literal=True).cum_sum() % 2 == 1
     continues = is_open.shift(fill_value=False)
     gaps = lines.str.count_matches(separator, literal=True)
-    is_row = (gaps >= gaps.filter(~continues & (lines != "")).median()) & lines.str.contains(r"\d")
+    is_row = (gaps == gaps.filter(~continues & (lines != "")).median()) & lines.str.contains(r"\d")
     # A quote that never closes, or that would swallow whole rows, is a character like any other.
     if is_open[-1] or (continues & is_row).sum() * 2 > (continues & (lines != "")).sum():
         is_open = continues = pl.repeat(False, len(lines), eager=True)

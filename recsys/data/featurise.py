@@ -47,6 +47,7 @@ def featurise(
         return None
     cells = rows["cell"]
     is_code = label.lower().endswith(("_id", " id")) or label.endswith("Id") or plain(label).endswith(("zip", "code"))
+    is_code = is_code or cells.str.contains(r"^0\d+$").any()
     may_be_quantity = not (is_category or is_code or declared.startswith("token"))
     if may_be_quantity and (block := _quantity(label, rows, n_nodes, declared, decimal)):
         return block

@@ -43,7 +43,7 @@ def below_header(table: Table, has_header: bool | None, is_header: HeaderTest) -
 
 def _is_title(row: list[str], width: int, usually_filled: int) -> bool:
     cells = [cell for cell in row if cell]
-    if cells[0].startswith(("#", "%")) and not is_number(cells[-1]):
+    if cells[0].split()[0] in ("#", "%") or (cells[0].startswith(("#", "%")) and not is_number(cells[-1])):
         return True
     if len(row) != width:
         return not is_number(cells[0])
@@ -78,10 +78,8 @@ def without_false_first_row(table: Table, has_header: bool | None) -> Table:
     below = table.starting_at(line, is_header=True)
     below = replace(below, kind=table.kind, names=None)
     if are_numbered(first) and (len(first) > 2 or table.separator != " "):
-        what, is_sure = (
-            "the header that pandas gives to columns without names",
-            not any(map(is_number, below.sample(0))),
-        )
+        what = "the header that pandas gives to columns without names"
+        is_sure = not any(map(is_number, below.sample(0)))
     elif len(first) == 3 and all(cell.isdecimal() for cell in first) and (rows := _counted_rows(below, first)):
         what, is_sure = f"the counts of users, items and edges, though {rows:,} rows follow", rows == int(first[2])
     else:

@@ -49,6 +49,11 @@ def prepare(settings: Settings, *, items: Any = None, users: Any = None) -> Spli
     beside = files[0][1] if files else None
     graph_files, sources = knowledge_files(dataset, beside), _node_sources(dataset, beside, items, users)
     in_files = [source for source in sources if isinstance(source.content, Path)]
+    for source in in_files:
+        if any(source.content.samefile(path) for _, path in files):
+            raise InputError(
+                f"dataset.{source.side}s is the file of ratings: held-out values would become features. Name another."
+            )
     inputs = [path for _, path in files] + graph_files + [source.content for source in in_files]
     if dataset.format == "wechat_challenge":
         inputs += filter(Path.is_file, [inputs[0].with_name(FEED_INFO)])

@@ -87,9 +87,10 @@ def _refuse_short_rows(table: Table, least: int) -> None:
     """For tables in which a missing cell would shift the others unnoticed."""
     for line, row in table.head.items():
         if 1 < len(row) < least and not row[0].startswith("#"):
+            skip = " If it is no data, set dataset.header=true." if line == table.first_line else ""
             raise InputError(
-                f"{table.source}, line {line} has {len(row)} fields where other lines have {table.width}. "
-                "Mend that line. If each line is a user and then that user's items, set dataset.format=adjacency."
+                f"{table.source}, line {line} has {len(row)} fields where other lines have {table.width}. Mend it."
+                f"{skip} If each line is a user and then that user's items, set dataset.format=adjacency."
             )
 
 

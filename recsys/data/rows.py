@@ -33,16 +33,19 @@ class Rows:
         return replace(self, frame=frame, left_out=self.left_out + Counter({reason: count}))
 
 
-def factorised(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
+def factorised(cells: pl.Series, seed: int = 0) -> tuple[pl.Series, np.ndarray]:
     """The distinct texts of a column without nulls, sorted, and each cell's place among them as int32."""
-    own_categories = pl.Categorical(pl.Categories.random())
-    coded = cells.to_frame().lazy().cast(own_categories).collect(engine="streaming").to_series()
-    distinct = coded.unique()
-    texts = distinct.cast(pl.String)
-    order, codes = texts.arg_sort(), distinct.to_physical().to_numpy()
-    places = np.empty(int(codes.max(initial=0)) + 1, np.int32)
-    places[codes[order]] = np.arange(len(order))
-    return texts.gather(order), places.take(coded.to_physical().to_numpy())
+    # A table of hashes stays in the processor's cache where one of texts does not: several times faster on large data.
+    coded = cells.hash(seed).to_arrow().dictionary_encode()
+    codes = coded.indices.to_numpy()
+    examples = np.empty(len(coded.dictionary), np.uint32)
+    examples[codes] = np.arange(len(codes), dtype=np.uint32)
+    texts = cells.gather(examples)
+    is_same = pl.first() == pl.lit(texts).gather(pl.last())
+    if not pl.LazyFrame({"cell": cells, "code": codes}).select(is_same.all()).collect().item():
+        return factorised(cells, seed + 1)  # two texts had one hash
+    order = texts.arg_sort().to_numpy()
+    return texts.gather(order), np.argsort(order).astype(np.int32).take(codes)
 
 
 def ids_as_text(ids: pl.Series, source: str) -> pl.Series:

@@ -131,9 +131,8 @@ def _day_seconds(days: pl.Series, order: str) -> pl.Series:
     days = days.str.strip_chars("-").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
     if order == "year_first":
         days = days.str.replace(r"^([7-9]\d-\d\d?-\d\d?)$", "19$1").str.replace(r"^(\d\d-\d\d?-\d\d?)$", "20$1")
-    days = days.str.replace(r"^(\w\w?\w?-\w+)-([7-9]\d)$", "${1}-19${2}").str.replace(
-        r"^(\w\w?\w?-\w+)-(\d\d)$", "${1}-20${2}"
-    )
+    days = days.str.replace(r"^(\w{1,3}-\w+)-([7-9]\d)$", "${1}-19${2}")
+    days = days.str.replace(r"^(\w{1,3}-\w+)-(\d\d)$", "${1}-20${2}")
     day = pl.first()
     is_year_first = day.str.contains(r"^\d{4}-")
     tries = (

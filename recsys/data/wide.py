@@ -64,11 +64,8 @@ def read_adjacency(text: str, source: str, separator: str | None) -> Rows:
 
 def is_matrix(table: Table) -> bool:
     """One id and then numbers on each line, many of them blank, under a header that names no other role."""
-    if (
-        not table.names
-        or table.width < 5
-        or any(is_usual_name(name, ("user", "item", "value", "time")) for name in table.names[1:])
-    ):
+    roles = ("user", "item", "value", "time")
+    if not table.names or table.width < 5 or any(is_usual_name(name, roles) for name in table.names[1:]):
         return False
     cells = [cell.lower() for row in table.head.values() for cell in row[1:]]
     numbers = [cell for cell in cells if cell not in BLANK_WORDS]
@@ -102,14 +99,13 @@ def read_matrix(table: Table, settings: DatasetSettings) -> Rows:
         raise InputError(f"{table.source} has a column without an item's id. Give each column one in the header.")
     wide, lines = table.take({str(place): place for place in ([0] if has_ids else []) + places})
     require_memory(len(wide) * len(places) * BYTES_PER_ENTRY / 2, f"Reading {table.source}", "Save one rating a line.")
-    # A blank line of a matrix without ids is a user without ratings, so the line gives the number.
-    ids = (
-        ids_as_text(wide["0"].alias("user"), table.source)
-        if has_ids
-        else (wide["line"] - table.first_line).cast(pl.String)
-    )
     cells = wide.select(pl.col(map(str, places)).cast(pl.String)).unpivot()["value"]
     filled = (~cells.str.to_lowercase().is_in(BLANK_WORDS)).arg_true()
+    has_blanks = len(filled) < len(cells)
+    if has_ids:
+        ids = ids_as_text(wide["0"].alias("user"), table.source)
+    else:  # among blank cells, a blank line is a user without ratings
+        ids = (wide["line"] - table.first_line if has_blanks else pl.int_range(len(wide), eager=True)).cast(pl.String)
     row, column = filled % max(1, len(wide)), filled // max(1, len(wide))
     is_by_item = has_ids and table.names is not None and is_usual_name(table.names[0], ["item"])
     across, down = ("user", "item") if is_by_item else ("item", "user")
@@ -124,7 +120,7 @@ def read_matrix(table: Table, settings: DatasetSettings) -> Rows:
     understood = f"a matrix with a line for each {down} and a column for each {across}, {table.kind}"
     understood += "" if has_ids else "; users are numbered from 0"
     rows = Rows(frame, table.source, understood, lines + Counter(data=len(wide)), "matrix")
-    if settings.unrated is None and len(filled) == len(cells):
+    if settings.unrated is None and not has_blanks:
         # With no blank cell, something else must stand for the items that a user has not rated.
         rows = replace(rows, understood=f"{understood}; 0 is no rating, unless dataset.unrated says otherwise")
         return rows.without(frame["value"].str.contains(r"^0+([.,]0*)?([eE][-+]?0+)?$"), UNRATED)

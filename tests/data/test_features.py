@@ -80,6 +80,8 @@ def test_choosing_the_features():
         with_items("a.csv", features=["genre"])
     with pytest.raises(InputError, match=r"No id in title .* dataset\.item_table\.id=NAME"):
         with_items("a.csv", id="title")
+    with pytest.raises(InputError, match="held-out values would become features"):
+        with_items("ratings.csv")
 
 
 def test_vectors_dates_prices_flags_and_repeated_ids():
@@ -89,6 +91,8 @@ def test_vectors_dates_prices_flags_and_repeated_ids():
     assert items.names == ["embedding[0]", "embedding[1]", "added", "price", "new", "tag=x", "tag=y", "tag=z"]
     assert items.values[[0, 2]].tolist() == [[0.5, -1, -1, 1, 1, 1, 0, 0], [2, 0.25, 1, -1, 0, 0, 1, 1]]
     assert items.titles is None
+    Path("a.json").write_text('[{"id": 1, "v": [1, 0.5], "area": "02"}, {"id": 2, "v": [2, 3], "area": "10"}]')
+    assert with_items("a.json").items.values[[0, 2]].tolist() == [[1, 0.5, 1, 0], [2, 3, 0, 1]]
     with pytest.raises(InputError, match="all of one length"):
         with_items(write_rows("b.csv", [(1, "0.5 1"), (2, "0.5 1 2")], "id,embedding"))
 

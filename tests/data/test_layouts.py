@@ -169,6 +169,8 @@ def test_a_line_of_counts(advised):
     signed = [(user, item, 1 if rating > 2 else -1) for user, item, rating in NUMBERED]
     expected = sorted((str(user), str(item), sign) for user, item, sign in signed)
     assert rows_of(read(write_rows("a.txt", [(12, 15, 96), *signed], "", " "))) == expected
+    assert rows_of(read(write_rows("c.txt", [("% bip",), ("%", 96, 12), *signed], "", " "))) == expected
+    assert rows_of(advised(write_rows("d.txt", [(12, 15), *signed], "", " "))[0]()) == expected
     skip, keep = advised(
         write_rows("b.txt", [(12, 15, 120), *signed], "", "\t"), "dataset.threshold=1", "dataset.unrated=[]"
     )

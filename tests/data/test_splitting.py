@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.data import prepare as preparing
+from recsys.data.rows import factorised
 from recsys.errors import InputError
 from tests.helpers import ratings, read, rows_of, settings_for, write_rows
 
@@ -68,6 +69,13 @@ def test_the_totals_hold_even_where_every_user_has_few_rows():
         pl.DataFrame(rows, ["user", "item", "rating", "time"], orient="row"), {"split.seed": 1}, threshold=1
     ).split
     assert (other.data_hash, other.split_hash != split.split_hash) == (split.data_hash, True)
+
+
+def test_ids_whose_hashes_collide_stay_apart(monkeypatch):
+    hash_of = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda cells, seed: hash_of(cells, seed) * seed)
+    ids, numbers = factorised(pl.Series(["b", "a", "b", "c"]))
+    assert (ids.to_list(), numbers.tolist()) == (["a", "b", "c"], [1, 0, 1, 2])
 
 
 def test_leave_last_out():
