@@ -37,7 +37,7 @@ def factorised(cells: pl.Series, seed: int = 0) -> tuple[pl.Series, np.ndarray]:
     """The distinct texts of a column without nulls, sorted, and each cell's place among them as int32."""
     # A table of hashes stays in the processor's cache where one of texts does not: several times faster on large data.
     coded = cells.hash(seed).to_arrow().dictionary_encode()
-    codes = coded.indices.to_numpy()
+    codes = pl.Series(coded.indices).to_numpy()  # Arrow's own to_numpy would import pandas
     examples = np.empty(len(coded.dictionary), np.uint32)
     examples[codes] = np.arange(len(codes), dtype=np.uint32)
     texts = cells.gather(examples)
