@@ -72,21 +72,27 @@ def load_data(source: Any, settings: Mapping[str, Any] | None = None, /, **keywo
     """Prepare a DataFrame (pandas or Polars), a dict of them by part, a path, or the name of a dataset.
 
     A keyword is a key of `dataset`, such as `threshold=4`, or any other setting, such as `split="time"`.
+    `items` and `users` may be DataFrames too.
     """
-    composed, frames, choices, values = _data_request(source, settings, keywords)
-    return Data(prepare(composed) if frames is None else prepare_frames(frames, composed), choices, values)
+    composed, split, choices, values = _data_request(source, settings, keywords)
+    return Data(split or prepare(composed), choices, values)
 
 
 def _data_request(
-    source: Any, settings: Mapping[str, Any] | None, keywords: Mapping[str, Any]
-) -> tuple[Settings, Any, dict[str, str], dict[str, Any]]:
-    """The settings of a call to `load_data`, its DataFrames if it has any, and its choices and values."""
+    source: Any, settings: Mapping[str, Any] | None, keywords: dict[str, Any]
+) -> tuple[Settings, Split | None, dict[str, str], dict[str, Any]]:
+    """The settings of a call to `load_data`, its split if that is made of DataFrames, and its choices and values."""
+    sides = [side for side in ("items", "users") if not isinstance(keywords.get(side), str | PathLike | None)]
+    tables = {side: keywords.pop(side) for side in sides}
     named = {f"dataset.{key}" if key in DatasetSettings.model_fields else key: x for key, x in keywords.items()}
     is_preset = isinstance(source, str) and source in options("dataset")
     is_path = isinstance(source, str | PathLike) and not is_preset
     where = {"dataset": source if is_preset else "file"} | ({"dataset.path": source} if is_path else {})
     choices, values = _sorted_out({**where, **(settings or {}), **named})
-    return compose(choices, values), None if is_preset or is_path else source, choices, values
+    composed = compose(choices, values)
+    if not (is_preset or is_path):
+        return composed, prepare_frames(source, composed, **tables), choices, values
+    return composed, prepare(composed, **tables) if tables else None, choices, values
 
 
 def datamodule(source: Any, settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "InteractionDataModule":
@@ -100,10 +106,7 @@ def datamodule(source: Any, settings: Mapping[str, Any] | None = None, /, **keyw
         return InteractionDataModule(
             compose(source.choices, source.values), source.split, source.choices, source.values
         )
-    composed, frames, choices, values = _data_request(source, settings, keywords)
-    return InteractionDataModule(
-        composed, None if frames is None else prepare_frames(frames, composed), choices, values
-    )
+    return InteractionDataModule(*_data_request(source, settings, keywords))
 
 
 def _model_request(

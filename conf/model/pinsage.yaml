@@ -10,6 +10,7 @@ model:
   neighbours: 50
   walks: 200
   hops: 2
+  use_features: true # those of dataset.items and dataset.users, where there are any
 optim:
   lr: 0.003
   l2: 0.1

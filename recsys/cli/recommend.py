@@ -34,8 +34,9 @@ def run(options: Namespace) -> int:
         _write(trained.recommendations(options.user, k, options.split), options.out)
     elif options.user or not (options.embeddings or options.edits):
         lists = trained.recommend(options.user or trained.split.user_ids.head(PREVIEW_USERS), k, options.split)
-        rows = [[user, str(rank), item, f"{score:.4f}"] for user, rank, item, score in lists.iter_rows()]
-        terminal.show_table(lists.columns, rows, left=3)
+        text = lists.drop("score").cast(pl.String).fill_null("")
+        rows = [[*cells, f"{score:.4f}"] for cells, score in zip(text.iter_rows(), lists["score"], strict=True)]
+        terminal.show_table([*text.columns, "score"], rows, left=text.width)
         if not options.user:
             terminal.say(f"These are the first of {trained.split.n_users:,} users. --out FILE writes them all.")
     return 0

@@ -100,8 +100,11 @@ class Ranker:
 
 
 def lists_frame(split: Split, ranker: Ranker, scorer: Scorer, users: np.ndarray, k: int) -> pl.DataFrame:
-    """user, rank, item and score, with the data's own ids."""
+    """user, rank, item and score, with the data's own ids, and the item's title if there are any."""
     items, scores = ranker.lists(scorer, users, k)
     rows, ranks = np.nonzero(items != NO_ITEM)
     user, item = split.user_ids.gather(users[rows]), split.item_ids.gather(items[rows, ranks])
-    return pl.DataFrame({"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]})
+    columns = {"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]}
+    if split.items and split.items.titles is not None:
+        columns["title"] = split.items.titles.gather(items[rows, ranks])
+    return pl.DataFrame(columns)

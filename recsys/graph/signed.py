@@ -1,6 +1,6 @@
 """The training graph: all that a model, a sampler or a loss may know of the data."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ import scipy.sparse
 import torch
 from torch import Tensor, nn
 
+from recsys.data.features import Features
 from recsys.data.split import Edges, Split, require_rating_scale
 from recsys.errors import InputError
 from recsys.graph.adjacency import Adjacency
@@ -37,11 +38,13 @@ class SignedGraph(nn.Module):
         knowledge: pl.DataFrame | None = None,
         like_threshold: float = 1.0,
         liked: np.ndarray | None = None,
+        item_features: Features | None = None,
+        user_features: Features | None = None,
     ) -> None:
         """By default the signs follow `like_threshold`. `seen` pairs, like the edges, are never drawn as negatives."""
         super().__init__()
         self.n_users, self.n_items, self.n_nodes = n_users, n_items, n_users + n_items
-        self.backend, self.knowledge, self.like_threshold = backend, knowledge, like_threshold
+        self.backend, self._knowledge, self.like_threshold = backend, knowledge, like_threshold
         self.seen = edges if seen is None else seen
         self.register_buffer("users", torch.tensor(edges.users, dtype=torch.int64), persistent=False)
         self.register_buffer("items", torch.tensor(edges.items, dtype=torch.int64), persistent=False)
@@ -49,6 +52,38 @@ class SignedGraph(nn.Module):
         self.register_buffer("liked", torch.tensor(signs), persistent=False)
         self.register_buffer("values", torch.tensor(edges.values, dtype=torch.float32), persistent=False)
         self.register_buffer("known_users", torch.bincount(self.users, minlength=n_users) > 0, persistent=False)
+        self.register_buffer("_times", None if edges.times is None else torch.tensor(edges.times), persistent=False)
+        for name, features in (("_item_features", item_features), ("_user_features", user_features)):
+            values = torch.tensor(features.values) if features and features.names else None
+            self.register_buffer(name, values, persistent=False)
+        self.item_feature_names = item_features.names if item_features else []
+        self.user_feature_names = user_features.names if user_features else []
+        self.inputs_read: set[str] = set()  # by their keys in Split.hashes: runs that read other ones are no repeats
+
+    def _read(self, name: str, content: Any) -> Any:
+        if content is not None:
+            self.inputs_read.add(name)
+        return content
+
+    @property
+    def times(self) -> Tensor | None:
+        """E doubles: seconds since 1970, or the data's own numbers. None if it has no times."""
+        return self._read("times", self._times)
+
+    @property
+    def item_features(self) -> Tensor | None:
+        """n_items × F, with the columns of `item_feature_names`. None if there are none."""
+        return self._read("items", self._item_features)
+
+    @property
+    def user_features(self) -> Tensor | None:
+        """n_users × F, with the columns of `user_feature_names`. None if there are none."""
+        return self._read("users", self._user_features)
+
+    @property
+    def knowledge(self) -> pl.DataFrame | None:
+        """The triples, as data.knowledge describes them. None if there are none."""
+        return self._read("knowledge", self._knowledge)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -113,7 +148,16 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
     seen = edges if signed or not settings.eval.mask_dislikes else edges | train if "noise" in choice else train
     signs = liked if signed else np.ones(len(edges), dtype=bool)
     graph = SignedGraph(
-        edges, split.n_users, split.n_items, seen, settings.graph.backend, split.knowledge, split.threshold, signs
+        edges,
+        split.n_users,
+        split.n_items,
+        seen,
+        settings.graph.backend,
+        split.knowledge,
+        like_threshold=split.threshold,
+        liked=signs,
+        item_features=split.items,
+        user_features=split.users,
     )
     graph.known_users = torch.from_numpy(np.bincount(real.users, minlength=split.n_users) > 0)
     return graph
@@ -131,11 +175,13 @@ def _signs(split: Split, settings: Settings) -> np.ndarray:
 
 
 def _noise(split: Split, count: int, seed: int) -> Edges:
-    """Distinct random pairs that are not among the training rows, each with the lowest value of a like."""
+    """Distinct random pairs outside the training rows, each with the lowest value of a like and a training time."""
     taken = split.train.users.astype(np.int64) * split.n_items + split.train.items
     free = split.n_users * split.n_items - len(taken)
-    places = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
+    random = np.random.default_rng(seed)
+    places = np.sort(random.choice(free, min(count, free), replace=False))
     users, items = np.divmod(
         places + np.searchsorted(taken - np.arange(len(taken)), places, side="right"), split.n_items
     )
-    return Edges(users.astype(np.int32), items.astype(np.int32), np.full(len(users), split.threshold))
+    times = None if split.train.times is None else random.choice(split.train.times, len(users))
+    return Edges(users.astype(np.int32), items.astype(np.int32), np.full(len(users), split.threshold), times)

@@ -2,6 +2,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recsys.graph.dense import unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.graph.walks import important_neighbours
@@ -9,12 +10,22 @@ from recsys.models.base import EmbeddingModel
 
 
 class PinSAGE(EmbeddingModel):
-    """PinSAGE (Ying et al., 2018) on id embeddings, for users and items alike. a_vx are the shares of v's walks.
+    """PinSAGE (Ying et al., 2018) for users and items alike. a_vx are the shares of v's walks.
 
+    h_v starts as e_v + F unit(f_v), where f_v are the node's features, if its side has any.
     m_v = Σ_x a_vx ReLU(A h_x + b)      h_v ← unit(ReLU(W [h_v ; m_v] + b′))      z_v = W₂ ReLU(W₁ h_v + b″)
     """
 
-    def __init__(self, graph: SignedGraph, dim: int, layers: int, neighbours: int, walks: int, hops: int) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: int,
+        layers: int,
+        neighbours: int,
+        walks: int,
+        hops: int,
+        use_features: bool = True,
+    ) -> None:
         super().__init__(graph, dim, activations=8 * layers)
         self.importance = important_neighbours(graph.adjacency(), neighbours, walks, hops)
         self.messages = nn.ModuleList(nn.Linear(dim, dim) for _ in range(layers))
@@ -25,9 +36,25 @@ class PinSAGE(EmbeddingModel):
                 nn.init.zeros_(weight)
             elif name != "table.weight":
                 nn.init.orthogonal_(weight, gain=2**0.5)
+        sides = {"users": graph.user_features, "items": graph.item_features} if use_features else {}
+        self.from_features = nn.ModuleDict(
+            {f"of_{side}": nn.Linear(f.shape[1], dim, bias=False) for side, f in sides.items() if f is not None}
+        )
+        for projection in self.from_features.parameters():
+            nn.init.normal_(projection, std=0.1)  # so that a node's features weigh as much as its id at the start
+
+    def _inputs(self) -> Tensor:
+        if not self.from_features:
+            return self.table.weight
+        users, items = self.table.weight.tensor_split([self.graph.n_users])
+        if "of_users" in self.from_features and (features := self.graph.user_features) is not None:
+            users = users + self.from_features["of_users"](unit_rows(features))
+        if "of_items" in self.from_features and (features := self.graph.item_features) is not None:
+            items = items + self.from_features["of_items"](unit_rows(features))
+        return torch.cat([users, items])
 
     def encode(self, nodes: Tensor) -> Tensor:
-        h: Tensor = self.table.weight
+        h = self._inputs()
         for layer, (message, update) in enumerate(zip(self.messages, self.updates, strict=True), start=1):
             pooled = self.importance @ message(h).relu_()
             if layer == len(self.messages):  # no later layer needs the other rows

@@ -52,7 +52,9 @@ class Run:
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
-        return self.settings.recipe()
+        """With a hash for each further input that the model read, such as the items' features."""
+        hashes = self.manifest["hashes"]
+        return self.settings.recipe() | {f"data.{name}": hashes.get(name) for name in self.metrics["inputs"]}
 
     @cached_property
     def given(self) -> dict[str, Any]:
@@ -260,8 +262,7 @@ def collect(paths: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
 
 
 def _recipe_key(run: Run) -> str:
-    uses_knowledge = run.recipe.get("model.use_knowledge")
-    return hash_json([run.recipe, run.manifest["hashes"].get("knowledge") if uses_knowledge else None])
+    return hash_json(run.recipe)
 
 
 def compare(runs: list[Run]) -> list[Comparison]:

@@ -139,7 +139,7 @@ class RunFolder:
 
     def metrics(self) -> dict[str, Any]:
         with self._reading("metrics.json") as file:
-            return migrate_metrics(read_json(file), self.per_user)
+            return migrate_metrics(read_json(file), self.per_user, self.settings)
 
     def _table(self, name: str) -> pl.DataFrame:
         with self._reading(name) as file:

@@ -7,6 +7,7 @@ import polars as pl
 
 from recsys.data.split import Split
 from recsys.evaluation.warm import has_many_cold_users, has_training_edge, warm_means
+from recsys.settings.schema import Settings
 
 FORMAT = 2
 
@@ -27,11 +28,14 @@ def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     return {"modules": {}, "files": {}} | manifest
 
 
-def migrate_metrics(metrics: dict[str, Any], per_user: Callable[[], pl.DataFrame]) -> dict[str, Any]:
+def migrate_metrics(
+    metrics: dict[str, Any], per_user: Callable[[], pl.DataFrame], settings: Callable[[], Settings]
+) -> dict[str, Any]:
     """Format 1 has no figures for the warm users. They are worked out where a report would show them."""
     if "test_warm" in metrics:
         return metrics
     metrics["parameters_include_buffers"] = True
+    metrics["inputs"] = ["knowledge"] * bool(settings().model.arguments.get("use_knowledge"))
     if has_many_cold_users(metrics["counts"]):
         table = per_user()
         metrics["counts"]["users_without_training_edge"] = int((~table["warm"]).sum())

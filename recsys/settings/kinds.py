@@ -96,6 +96,7 @@ PARAMETERS: dict[str, Any] = {
     "user_power": Fraction,
     "item_power": Fraction,
     "product_dim": Annotated[Count, Field(le=8192)] | None,
+    "use_features": Switch,
     "init": Literal["normal", "xavier"],
     "l2_on": Literal["table", "output"],
 }

@@ -117,6 +117,7 @@ class Training:
             "popularity_warm": warm_means(popularity.per_user),
             "counts": evaluator.counts() | {"users_given_popular_items": int(sum(is_cold))},
             "parameters": module.model.count_parameters(),
+            "inputs": sorted(module.model.graph.inputs_read),
             "chosen": progress.chosen,
             "trials": int(progress.history[0].get("train/trials", 1)),
         }
