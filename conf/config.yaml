@@ -1,6 +1,9 @@
 defaults:
   - _self_
+  - tracking: default
   - trainer: default
+  - callbacks: none
+  - logger: none
   - split: auto
   - loss: bpr
   - sampler: uniform
@@ -110,10 +113,6 @@ eval:
   users: all # who is scored: everybody with a held-out like; or warm, those among them with a training edge
   cold_users: popular # a user of whom the model knows nothing gets the most liked items; model: whatever it scores
   batch_size: null # users scored at once; null: as many as suit the catalogue
-
-tracking:
-  uri: mlflow.db # a file, or the address of a server; null: no tracking
-  experiment: recsys
 
 search: null # each model ships the space that `tune` searches
 tune:

@@ -27,7 +27,8 @@ Axes = dict[str, list[str]]  # each key, with its values as the command line wou
 # Their values are text, in which Hydra's grammar would trip over `~`, `=`, `,` or a letter outside ASCII.
 _TEXT_KEYS = re.compile(
     r"\w+_dir|tracking\.\w+"
-    r"|dataset\.(path|url|name|knowledge|items|users|sheet|separator|decimal|time_format|(columns|parts)\.\w+)"
+    r"|dataset\.(path|url|name|knowledge(_links)?|items|users|sheet|separator|decimal|time_format|(columns|parts)\.\w+)"
+    r"|dataset\.(item|user)_table\.(id|title|separator|sheet)"
 )
 _OUTSIDE_HYDRA = re.compile(r"tuned=|\+*search\.")
 _parser = cache(OverridesParser.create)
@@ -120,7 +121,9 @@ class Composer:
 
     def settings(self, values: dict[str, str]) -> Settings:
         choices = [
-            f"{group}={find_option(group, values[group], self.config_dirs).stem}" for group in GROUPS if group in values
+            f"{group}={find_option(group, values[group], self.config_dirs).stem}"
+            for group in GROUPS
+            if group in values and "[" not in values[group]
         ]
         overrides = [f"{key}={value}" for key, value in values.items()]
         # The labels are the user's own words, so Hydra must not hold them to the keys that it knows.

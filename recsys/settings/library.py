@@ -79,4 +79,4 @@ def _variant_keys(name: str, config_dirs: Sequence[str]) -> set[str]:
 
 
 def default_tracking_uri() -> str:
-    return str(OmegaConf.load(CONF / "config.yaml").tracking.uri)
+    return str(OmegaConf.load(CONF / "tracking" / "default.yaml").uri)

@@ -8,7 +8,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 _IS_WHEEL = (PACKAGE / "_conf").is_dir()
 CONF = PACKAGE / "_conf" if _IS_WHEEL else PACKAGE.parent / "conf"
 SWEEPS = PACKAGE / "_multirun" if _IS_WHEEL else PACKAGE.parent / "multirun"
-GROUPS = ("trainer", "split", "loss", "sampler", "dataset", "model")  # in the order of conf/config.yaml
+# In the order of conf/config.yaml.
+GROUPS = ("tracking", "trainer", "callbacks", "logger", "split", "loss", "sampler", "dataset", "model")
 
 
 def option_files(group: str, config_dirs: Sequence[str] = ()) -> list[Path]:

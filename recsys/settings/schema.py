@@ -28,6 +28,7 @@ from recsys.settings.kinds import (
     checker_for,
 )
 from recsys.settings.messages import explain, reasons, unknown_key
+from recsys.settings.tracking import TrackingSettings
 
 MAX_CUTOFF = 1000
 PROTOCOL_KEYS = {"mask_valid", "mask_dislikes", "users", "cold_users"}
@@ -159,11 +160,6 @@ class EvalSettings(Section):
     @property
     def cutoffs(self) -> list[int]:
         return sorted({*self.k, int(self.select.partition("@")[2])})
-
-
-class TrackingSettings(Section):
-    uri: Text | None
-    experiment: Annotated[Text, Field(min_length=1, max_length=250)]
 
 
 class TuneSettings(Section):

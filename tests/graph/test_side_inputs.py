@@ -63,9 +63,7 @@ def test_pinsage_adds_a_projection_of_the_features_to_each_items_id(data):
     model = recsys.fit("pinsage", data, BRIEF, layers=0).model
     features = torch.nn.functional.normalize(torch.from_numpy(data.split.items.values))
     inputs = model.table.weight + torch.cat([torch.zeros(40, 64), features @ model.from_features["of_items"].weight.T])
-    torch.testing.assert_close(
-        model(), model.output(inputs)
-    )
+    torch.testing.assert_close(model(), model.output(inputs))
     assert not recsys.fit("pinsage", data, BRIEF, use_features=False).model.from_features
 
 
