@@ -19,7 +19,8 @@ from recsys.cli.process import prepare_process
 from recsys.errors import InputError
 from recsys.runs.folder import FINISHED
 from recsys.runs.launch import once_for_all_ranks
-from recsys.runs.sweeps import Job, Sweep, gpus_to_share, run_job
+from recsys.runs.sweep_folder import Sweep
+from recsys.runs.sweeps import Job, gpus_to_share, run_job
 from recsys.runs.tuned import notice
 
 DRIVER = Path("/proc/driver/nvidia")
@@ -31,7 +32,7 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
         raise InputError("This launcher needs the slurm extra: pip install '.[slurm]' in a clone of recsys.")
     config = composer.config([*overrides, f"hydra.sweep.dir={quoted(str(sweep.path / '.launcher'))}"])
     is_serial = config.hydra.launcher._target_.endswith("BasicLauncher")
-    with sweep.tracked() as parent:
+    with sweep.tracked():
         waiting = []
         for planned in sweep.jobs:
             if (status := planned.folder.status()) == FINISHED:
@@ -44,11 +45,11 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
         for text in filter(None, dict.fromkeys(notice(planned.settings, planned.tuned) for planned in waiting)):
             terminal.say(text)
         if not is_serial:
-            return _through_plugin(waiting, parent.run_id, config) if waiting else {}
+            return _through_plugin(waiting, config) if waiting else {}
         errors = {}
         for place, planned in enumerate(waiting, start=1):
             with terminal.progress_bar(planned.settings, f"[{place}/{len(waiting)}] {planned.label}") as observer:
-                errors[planned.label] = run_job(planned, parent.run_id, observer)
+                errors[planned.label] = run_job(planned, observer)
             _announce(planned, errors[planned.label], is_first=place == 1)
         return errors
 
@@ -66,19 +67,19 @@ def _announce(planned: Job, error: str | None, is_first: bool) -> None:
         terminal.say(f"{planned.label}: valid {select} {metrics['valid'][select]:.4f} in {cost}")
 
 
-def _task(jobs: list[Job], parent_run_id: str, slots: int, _config: DictConfig) -> str | None:
+def _task(jobs: list[Job], slots: int, _config: DictConfig) -> str | None:
     prepare_process()
     planned = jobs[HydraConfig.get().job.num]
 
     def run() -> str | None:
-        error = run_job(planned, parent_run_id, lambda _progress: None, slots)
+        error = run_job(planned, lambda _progress: None, slots)
         _announce(planned, error, is_first=True)  # each task may be on a machine of its own
         return error
 
     return once_for_all_ranks(planned.settings, run)
 
 
-def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> dict[str, str | None]:
+def _through_plugin(jobs: list[Job], config: DictConfig) -> dict[str, str | None]:
     slots, launcher_config = 1, config.hydra.launcher
     if "n_jobs" in launcher_config:
         from joblib import cpu_count
@@ -90,7 +91,7 @@ def _through_plugin(jobs: list[Job], parent_run_id: str, config: DictConfig) -> 
         launcher_config.n_jobs, launcher_config.batch_size = slots, 1
         jobs = [_with_threads(planned, cores // slots) for planned in jobs]
     context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
-    launcher = Plugins.instance().instantiate_launcher(context, partial(_task, jobs, parent_run_id, slots), config)
+    launcher = Plugins.instance().instantiate_launcher(context, partial(_task, jobs, slots), config)
     terminal.say(f"Launching {len(jobs)} jobs" + (f", {slots} at a time." if slots > 1 else "."))
     try:
         results = launcher.launch([[] for _ in jobs], initial_job_idx=0)

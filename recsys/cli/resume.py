@@ -8,9 +8,8 @@ from recsys.cli.lookup import named_run
 from recsys.cli.results import show_result
 from recsys.errors import InputError
 from recsys.runs import job
-from recsys.runs.folder import FINISHED, RunFolder
+from recsys.runs.folder import FINISHED, INDEX, RunFolder
 from recsys.runs.launch import once_for_all_ranks
-from recsys.runs.sweeps import INDEX
 from recsys.runs.tracking import is_unknown_server
 from recsys.settings.schema import Settings
 

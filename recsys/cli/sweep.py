@@ -13,7 +13,7 @@ from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
     from recsys.data.split import Split
-    from recsys.runs.sweeps import Sweep
+    from recsys.runs.sweep_folder import Sweep
 
 MAX_JOBS = 5000
 MAX_THRESHOLDS = 10
@@ -60,7 +60,8 @@ def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
 def _plan(folder: str, title: str, varying: Axes, points: list[tuple[dict[str, str], Settings]]) -> "Sweep":
     from recsys.cli import terminal
     from recsys.runs.folder import OUTPUTS, slug
-    from recsys.runs.sweeps import Sweep, plan_jobs
+    from recsys.runs.sweep_folder import Sweep
+    from recsys.runs.sweeps import plan_jobs
 
     path = Path(points[0][1].run_dir or OUTPUTS / slug(folder)).expanduser().absolute()
     split_for, labelled = _splits(), []

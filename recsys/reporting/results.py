@@ -11,9 +11,8 @@ import numpy as np
 
 from recsys.errors import InputError
 from recsys.files import hash_json, read_json
-from recsys.runs.folder import FINISHED, RunFolder, find_runs
+from recsys.runs.folder import FINISHED, INDEX, RunFolder, find_runs
 from recsys.runs.identity import conflicts
-from recsys.runs.sweeps import INDEX
 from recsys.settings.schema import Settings
 
 HEADLINE_METRICS = ("precision", "recall", "ndcg")

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from recsys.training.progress import Outcome
 
 MANIFEST = "manifest.json"
+INDEX = "sweep.json"  # of a sweep's folder
 OUTPUTS = Path("outputs")
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
 

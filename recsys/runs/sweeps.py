@@ -1,10 +1,9 @@
-"""A sweep's folder and jobs. A job's folder is named by its settings, data and code, so a rerun finds its own work."""
+"""A sweep's jobs. A job's folder is named by its settings, data and code, so a rerun finds its own work."""
 
 import sys
 import traceback
-import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,20 +13,17 @@ from filelock import FileLock, Timeout
 from recsys.data.prepare import prepare
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.files import hash_json, is_occupied, read_json, write_json
+from recsys.files import hash_json
 from recsys.runs import job
 from recsys.runs.environment import code_identity
-from recsys.runs.folder import FAILED, FINISHED, RunFolder, slug
+from recsys.runs.folder import RunFolder, slug
 from recsys.runs.identity import changed_files, changed_modules, current_or_new, named_files
-from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 from recsys.runs.tuned import apply_tuned
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
     from recsys.training.progress import Observer
-
-INDEX = "sweep.json"
 
 
 @dataclass(frozen=True)
@@ -89,7 +85,7 @@ def plan_jobs(points: Sequence[tuple[str, Settings, Split]], sweep_folder: Path)
     return list({job.folder.path: job for job in jobs}.values()), sorted({name for name, *_ in tuned & untuned})
 
 
-def run_job(planned: Job, parent_run_id: str, observer: "Observer", slots: int = 1) -> str | None:
+def run_job(planned: Job, observer: "Observer", slots: int = 1) -> str | None:
     """Run or resume one job. Returns what went wrong, if anything did: a failure must not stop the other jobs."""
     settings, folder = planned.settings, planned.folder
     try:
@@ -100,7 +96,7 @@ def run_job(planned: Job, parent_run_id: str, observer: "Observer", slots: int =
                 machine = {key: x for key, x in settings.flat().items() if key in job.MACHINE_KEYS and x is not None}
                 job.resume(folder, observer, machine, gpus)
             else:
-                facts = {"label": planned.label, "parent_run_id": parent_run_id, "tuned": planned.tuned}
+                facts = {"label": planned.label, "tuned": planned.tuned}
                 job.start(settings, planned.planned_split(), folder.path, observer, gpus, **facts)
     except InputError as error:
         return str(error)
@@ -133,41 +129,3 @@ def own_gpus(settings: Settings, sweep_folder: Path, slots: int) -> Iterator[lis
             yield gpus[first : first + count]
         return
     yield []
-
-
-class Sweep:
-    """The folder, and the parent run in MLflow."""
-
-    def __init__(self, path: Path, name: str, axes: dict[str, list[str]], jobs: list[Job]) -> None:
-        if is_occupied(path) and not (path / INDEX).is_file():
-            raise InputError(f"{path} holds something other than a sweep. Choose another run_dir.")
-        self.path, self.name, self.axes, self.jobs = path, name, axes, jobs
-
-    @contextmanager
-    def tracked(self) -> Iterator[Tracker]:
-        tracker, index = Tracker(self.jobs[0].settings), self.path / INDEX
-        # A moved or deleted folder starts a new parent run; the same folder goes on with its own.
-        identity = read_json(index)["id"] if index.exists() else uuid.uuid4().hex
-        jobs = {planned.label: planned.folder.path.name for planned in self.jobs}
-        write_json(index, {"id": identity, "name": self.name, "axes": self.axes, "jobs": jobs})
-        with RunFolder(self.path).locked():
-            tags = {RUN_DIR_TAG: str(self.path.resolve()), "recsys.kind": "sweep"}
-            tracker.open(
-                identity, self.name, {f"sweep.{key}": ",".join(values) for key, values in self.axes.items()}, tags
-            )
-            status = FAILED
-            try:
-                yield tracker
-                status = FINISHED if all(planned.folder.status() == FINISHED for planned in self.jobs) else FAILED
-            except BaseException as error:
-                status = status_after(error)
-                raise
-            finally:
-                self._settle_jobs()
-                tracker.close(status)
-
-    def _settle_jobs(self) -> None:
-        for planned in self.jobs:
-            if planned.folder.status():
-                with suppress(InputError), planned.folder.locked():  # one that is locked is still at work
-                    job.settle(planned.folder)

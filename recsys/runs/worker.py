@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from recsys.errors import InputError
+from recsys.files import read_json
 from recsys.runs.environment import describe, differences
-from recsys.runs.folder import FINISHED, RUNNING, RunFolder
+from recsys.runs.folder import FINISHED, INDEX, RUNNING, RunFolder
 from recsys.runs.identity import changed_files, imported_modules
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 
@@ -43,10 +44,11 @@ def work(folder: RunFolder, observer: "Observer", is_global_zero: bool = True) -
         else:
             folder.note(**describe(settings), resumed_with={})
         training, manifest = Training(settings, split := folder.split(), folder.path), folder.manifest()
+        index = folder.path.parent / INDEX
         tags = {
             RUN_DIR_TAG: str(folder.path.resolve()),
             "recsys.kind": "run",
-            "mlflow.parentRunId": manifest.get("parent_run_id"),
+            "mlflow.parentRunId": read_json(index).get("mlflow_run_id") if index.exists() else None,
             "synthetic": "true" if split.synthetic else None,
             **{f"hash.{name}": value for name, value in manifest["hashes"].items()},
         }

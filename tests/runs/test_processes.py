@@ -230,7 +230,7 @@ def test_parallel_jobs_get_gpus_of_their_own_which_no_run_stores(monkeypatch):
 
     monkeypatch.setattr("subprocess.Popen", start)
     with own_gpus(settings, Path(), slots=2) as first:
-        assert run_job(planned, "", print, slots=2) == "far enough"
+        assert run_job(planned, print, slots=2) == "far enough"
     assert (first, seen) == (["4", "5"], [("6,7", 2)])
 
 
