@@ -116,7 +116,9 @@ class RecommenderModule(LightningModule):
         if self._epoch != self.current_epoch:
             self._epoch, self._terms = self.current_epoch, dict[str, list[Tensor]]()
             # Each epoch reseeds the generator from the seed and its number, so a checkpoint needs no random state.
-            torch.manual_seed(seed_for(self.settings.seed, 1, self._epoch))
+            seed = seed_for(self.settings.seed, 1, self._epoch)
+            # torch.manual_seed also queues a call for CUDA with a whole traceback, which takes half a millisecond.
+            (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
             self.train()
             if self.objective:
                 self.objective.start_epoch(self._epoch)
