@@ -19,7 +19,7 @@ import time
 from recsys.cli.process import prepare_process
 prepare_process()
 from recsys.data.prepare import prepare
-from recsys.settings.library import compose
+from recsys.settings.compose import compose
 settings = compose({"dataset": "file"}, {"dataset.path": "ratings.csv", "dataset.threshold": 4, "dataset.core": 10})
 started = time.perf_counter()
 prepare(settings)

@@ -9,6 +9,7 @@ defaults:
   - sampler: uniform
   - dataset: demo
   - model: sigrec
+  - override hydra/sweeper: recsys
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
@@ -114,14 +115,20 @@ eval:
   cold_users: popular # a user of whom the model knows nothing gets the most liked items; model: whatever it scores
   batch_size: null # users scored at once; null: as many as suit the catalogue
 
-search: null # each model ships the space that `tune` searches
+grids: [] # for a sweep's file: several products of values, each added to the rest in turn
+search: {} # each model ships the space that `tune` searches
 tune:
   trials: null # with no budget given, 20 trials
   minutes: null
   prune: true
+  jobs: null # studies at a time, where there are several; null: one for each GPU or core
 
 hydra:
   output_subdir: null
+  run:
+    dir: . # any other folder becomes the run's, like run_dir
+  sweep:
+    dir: outputs/multirun/${now:%Y%m%d-%H%M%S} # under another sweeper than ours
   job:
     name: recsys
     chdir: false

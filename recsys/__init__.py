@@ -14,7 +14,9 @@ os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "1")
 _HOMES = {
     "load_data": "recsys.api",
     "fit": "recsys.api",
+    "tune": "recsys.api",
     "load": "recsys.api",
+    "report": "recsys.reporting.report",
     "datamodule": "recsys.api",
     "module": "recsys.api",
     "RecommenderModule": "recsys.training.module",

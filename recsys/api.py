@@ -1,4 +1,4 @@
-"""The Python interface, with no Hydra and no MLflow: `load_data` and `fit`, or `datamodule` and `module`."""
+"""The Python interface: `load_data`, `fit`, `tune` and `load`, or `datamodule` and `module`."""
 
 import math
 import warnings
@@ -22,15 +22,15 @@ from recsys.evaluation.ranking import Ranker, Scorer, lists_frame
 from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
 from recsys.memory import checking_against
 from recsys.models.base import Recommender
-from recsys.models.editkg import EditKG
 from recsys.runs.folder import RunFolder
-from recsys.runs.identity import imported_modules
-from recsys.runs.tuned import apply_tuned
+from recsys.runs.identity import conflicts, imported_modules, named_files
+from recsys.runs.tuned import Tuned, apply_tuned
+from recsys.settings.compose import compose
 from recsys.settings.dataset import DatasetSettings
-from recsys.settings.library import compose
 from recsys.settings.places import GROUPS, options
 from recsys.settings.schema import Settings
 from recsys.training.build import build_model, repeatable, with_choices, with_cold_start
+from recsys.training.components import class_settings
 from recsys.training.progress import Outcome
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from recsys.training.module import RecommenderModule
 
 ROWS_PER_CHUNK = 1 << 19
-TRAINERS_OWN = ("trainer.", "callbacks", "logger", "refit=True", "eval.every", "eval.patience")
+TRAINERS_OWN = ("trainer", "callbacks", "logger", "refit", "eval.every", "eval.patience")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any
     choices = {key: value for key, value in given.items() if key in GROUPS and isinstance(value, str)}
     values: dict[str, Any] = {}
     for key, value in given.items():
-        if key in (*GROUPS, "optim", "eval", "graph") and isinstance(value, Mapping):
+        if key in (*GROUPS, "optim", "eval", "graph", "tune", "search") and isinstance(value, Mapping):
             values |= {f"{key}.{name}": inner for name, inner in value.items()}
         elif key not in choices:
             values[key] = (
@@ -110,23 +110,29 @@ def datamodule(source: Any, settings: Mapping[str, Any] | None = None, /, **keyw
 
 
 def _model_request(
-    model: str, data: Any, settings: Mapping[str, Any] | None, config_dir: str | PathLike | None, keywords: Any
-) -> tuple[Settings, dict[str, Any] | None]:
-    """The settings of a call to `fit` or `module`, and the record of those that were tuned."""
+    model: str | type, data: Any, settings: Mapping[str, Any] | None, config_dir: str | PathLike | None, keywords: Any
+) -> Settings:
+    """The settings of a call to `fit`, `module` or `tune`, before any tuned ones apply."""
     if not (hasattr(data, "choices") and hasattr(data, "values")):
         raise InputError("Give what load_data or datamodule returns: recsys.fit(model, recsys.load_data(frame)).")
     named = {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
-    choices, values = _sorted_out({"model": model, **(settings or {}), **named})
+    if not isinstance(model, str | type):
+        raise InputError("Give a model's name, or its class itself and not an instance: recsys.fit(MyModel, data).")
+    choices, values = _sorted_out({"model": model if isinstance(model, str) else "_class", **(settings or {}), **named})
+    defaults = (
+        {} if isinstance(model, str) else {key: x for key, x in class_settings(model).items() if key not in values}
+    )
     if late := [key for key in (*choices, *values) if key.partition(".")[0] in ("dataset", "split")]:
         raise InputError(f"{late[0]} belongs to the data. Give it to load_data.")
     config_dirs = [str(Path(config_dir).resolve())] if config_dir else []
-    composed = compose(data.choices | choices, data.values | values | {"tracking.uri": None}, config_dirs)
+    composed = compose(data.choices | choices, {"tracking.uri": None} | defaults | data.values | values, config_dirs)
+    composed = composed.changed({"pinned": [key for key in composed.pinned if key not in defaults]})
     imported_modules(composed)  # now, so that `save` records the code that ran
-    return apply_tuned(composed, data.split)
+    return composed
 
 
 def module(
-    model: str,
+    model: str | type,
     data: "Data | InteractionDataModule",
     settings: Mapping[str, Any] | None = None,
     /,
@@ -137,14 +143,14 @@ def module(
     """A LightningModule for a Trainer of your own, from the arguments of `fit`. Its `model` is the nn.Module."""
     from recsys.training.module import RecommenderModule
 
-    composed, _ = _model_request(model, data, settings, config_dir, keywords)
-    if given := [text for text in composed.overrides if text.startswith(TRAINERS_OWN)]:
-        raise InputError(f"{given[0]} is for `recsys.fit`. With a module, your Trainer and its callbacks decide that.")
+    composed, _ = apply_tuned(_model_request(model, data, settings, config_dir, keywords), data.split)
+    if key := composed.differs(*TRAINERS_OWN):
+        raise InputError(f"{key} is for `recsys.fit`. With a module, your Trainer and its callbacks decide that.")
     return RecommenderModule(composed, data)
 
 
 def fit(
-    model: str,
+    model: str | type,
     data: "Data | InteractionDataModule",
     settings: Mapping[str, Any] | None = None,
     /,
@@ -154,12 +160,13 @@ def fit(
 ) -> "Trained":
     """Train, choose the epoch on validation, and score the test part once.
 
+    `model` is a name, or a class whose constructor declares its settings.
     Settings have the command line's names: `{"model.layers": 2, "loss": "softmax"}`. As keywords, the model's own
     need no prefix, and a section is a dict: `layers=2, optim={"lr": 0.005}`.
     """
     from recsys.training.loop import Training  # Lightning takes seconds to import, and `load` does without it
 
-    composed, tuned = _model_request(model, data, settings, config_dir, keywords)
+    composed, tuned = apply_tuned(_model_request(model, data, settings, config_dir, keywords), data.split)
     if composed.trainer.ranks > 1:
         raise InputError("For several devices, use the command line, or `recsys.module` with a Trainer of your own.")
     if problem := unusable_gpu(composed):
@@ -167,11 +174,38 @@ def fit(
     return Trained(composed, data.split, Training(composed, data.split).run(), tuned)
 
 
-def load(path: str | PathLike) -> "Trained":
-    """Open a finished run folder, from `Trained.save` or from the command line."""
+def tune(
+    model: str | type,
+    data: "Data | InteractionDataModule",
+    settings: Mapping[str, Any] | None = None,
+    /,
+    *,
+    config_dir: str | PathLike | None = None,
+    **keywords: Any,
+) -> Tuned:
+    """Search on validation, with the arguments of `fit`. The winner's `settings` can be given to `fit`.
+
+    The budget is `tune={"trials": 20}` or `{"minutes": 5}`, and `search={"optim.lr": [0.01, 0.1]}` adds to the space.
+    The study is kept in `run_dir` or under outputs/, and the same call continues it.
+    """
+    from recsys.runs.tuning import Study
+
+    study = Study(_model_request(model, data, settings, config_dir, keywords), data.split)
+    return study.run(lambda _number, _trial: None, lambda _progress: None)
+
+
+def load(path: str | PathLike, trust_code: bool = False) -> "Trained":
+    """Open a finished run folder. With `trust_code`, an outside model is imported from the copy in that folder."""
     folder = RunFolder(Path(path))
     folder.require_finished()
-    settings, split, metrics = folder.settings().changed({"graph.backend": "auto"}), folder.split(), folder.metrics()
+    settings = folder.settings(trust_code).changed({"graph.backend": "auto"})
+    split, metrics = folder.split(), folder.metrics()
+    if names := conflicts([folder.manifest(), {"modules": imported_modules(settings), "files": named_files(settings)}]):
+        warnings.warn(
+            f"{', '.join(names)} changed since {path} was trained, so its scores may differ. --trust-code, or "
+            "trust_code=True, uses the folder's copy of the code.",
+            stacklevel=2,
+        )
     weights = folder.weights()
     with repeatable(None), checking_against("memory", lambda: math.inf):  # a model's estimates are of its training
         model = build_model(with_choices(settings, metrics["chosen"]), split.refitted() if settings.refit else split)
@@ -279,8 +313,7 @@ class Trained:
         return pl.DataFrame([kinds, ids]).hstack(pl.from_numpy(vectors, [f"e{at}" for at in range(vectors.shape[1])]))
 
     def edits(self) -> pl.DataFrame:
-        """EditKG's verdict on each attribute of each item: item, relation, attribute, gate and edit."""
-        if not isinstance(self.model, EditKG) or self.model.knowledge is None:
-            raise InputError(f"{self.settings.model.name} edits no knowledge graph. That is for model=editkg.")
-        edits = self.model.edits()
+        """The model's verdict on each attribute of each item: item, relation, attribute, gate and edit."""
+        if (edits := self.model.edits()) is None:
+            raise InputError(f"{self.settings.model.name} edits no knowledge graph.")
         return edits.with_columns(item=self.split.item_ids.gather(edits["item"]))

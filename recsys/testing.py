@@ -24,7 +24,7 @@ from recsys.training.trainer import quiet_lightning
 
 
 class ModelContract:
-    model: str
+    model: str | type  # a name, or a class
     config_dir: str | PathLike | None = None
     settings: Mapping[str, Any] = {}  # with which it is to beat popularity
     brief: Mapping[str, Any] = {"trainer.max_epochs": 2}  # added in the tests that need no good model

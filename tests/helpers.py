@@ -16,7 +16,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
-from recsys.settings.library import compose
+from recsys.settings.compose import compose
 from recsys.settings.places import GROUPS, options
 
 ROOT = Path(__file__).parents[1]

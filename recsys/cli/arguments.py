@@ -22,6 +22,7 @@ EXAMPLES = """\
 examples:
   recsys                                          SiGRec on the built-in synthetic data
   recsys model=lightgcn dataset=amazon_music optim.lr=0.005
+  recsys --help model=sgl                         a model's settings, with their ranges and meanings
   recsys dataset=file dataset.path=ratings.csv dataset.threshold=4
   recsys -m model.margin=0.5,0.9 seed=0,1,2       a sweep over values
   recsys +sweep=paper dataset=zhihu               a shipped sweep"""
@@ -47,6 +48,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         epilog=_overview() if command == "train" else None,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=command != "train",
     )
     add = parser.add_argument
     if command in ("train", "data", "tune", "ui"):
@@ -60,10 +62,16 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("runs", nargs="+", type=Path, metavar="FOLDER", help="a run, a sweep, or a folder that holds some")
         add("--tracking-uri", help="the store to write to (default: each run's own)")
     if command in ("resume", "rerun", "recommend", "report"):
+        add("--trust-code", action="store_true", help="import outside code from the copy in the run's folder")
         add("--tracking-uri", help="the MLflow store in which to look up ids and experiments")
     if command == "train":
         add("--multirun", "-m", action="store_true", help="run every combination of comma-separated values")
-        add("--cfg", "-c", choices=["job"], help="print the settings that would run, and stop")
+        add("--help", "-h", action="store_true", help="show this or, with model=NAME, that model's settings")
+        add("--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings that would run, or Hydra's config")
+        add("--info", "-i", nargs="?", const="all", help="Hydra's: defaults, defaults-tree, plugins, searchpath, …")
+        add("--package", "-p", help="Hydra's: with --cfg, the part to print")
+        for flags in (["--resolve"], ["--hydra-help"], ["--shell-completion", "-sc"]):
+            add(*flags, action="store_true", help="Hydra's; see --hydra-help")
         add("--version", action="version", version=f"recsys {__version__}")
     if command == "data":
         add("--export", type=Path, metavar="FOLDER", help="write train, valid and test there")
@@ -76,7 +84,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("--split", choices=["valid", "test"], help="the very lists that were scored on this part")
         add("--out", type=Path, metavar="FILE", help="a .csv, .parquet or .jsonl file")
         add("--embeddings", type=Path, metavar="FILE", help="write the users' and items' embeddings there")
-        add("--edits", type=Path, metavar="FILE", help="EditKG: write each item's added and deleted attributes there")
+        add("--edits", type=Path, metavar="FILE", help="write each item's added and deleted attributes there")
     if command in ("recommend", "report"):
         add(
             "--overwrite", action="store_true", help="also replace files that recsys did not write, or that were edited"
@@ -93,6 +101,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if command == "ui":
         add("--port", type=int, default=5000)
     parsed = parser.parse_intermixed_args(arguments[command != "train" :])
+    if command == "train" and parsed.help and not parsed.overrides:
+        parser.print_help()
+        parser.exit()
     for word in getattr(parsed, "overrides", []):
         if "=" not in word and not word.startswith("~"):
             close = difflib.get_close_matches(word, COMMANDS, n=1)

@@ -5,16 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hydra._internal.callbacks import Callbacks
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from recsys.cli import terminal
-from recsys.cli.overrides import Composer, quoted
 from recsys.cli.process import prepare_process
 from recsys.errors import InputError
 from recsys.runs.folder import FINISHED
@@ -22,16 +18,20 @@ from recsys.runs.launch import once_for_all_ranks
 from recsys.runs.sweep_folder import Sweep
 from recsys.runs.sweeps import Job, gpus_to_share, run_job
 from recsys.runs.tuned import notice
+from recsys.settings.overrides import quoted
 
 DRIVER = Path("/proc/driver/nvidia")
 
 
-def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, str | None]:
+def is_serial(config: DictConfig) -> bool:
+    return config.hydra.runtime.choices["hydra/launcher"] == "basic"
+
+
+def launch(sweep: Sweep, context: HydraContext, config: DictConfig) -> dict[str, str | None]:
     """What went wrong with each job, by its label."""
-    if any("launcher=submitit" in text for text in overrides) and importlib.util.find_spec("submitit") is None:
+    if "submitit" in config.hydra.launcher._target_ and importlib.util.find_spec("submitit") is None:
         raise InputError("This launcher needs the slurm extra: pip install '.[slurm]' in a clone of recsys.")
-    config = composer.config([*overrides, f"hydra.sweep.dir={quoted(str(sweep.path / '.launcher'))}"])
-    is_serial = config.hydra.launcher._target_.endswith("BasicLauncher")
+    config.hydra.sweep.dir = str(sweep.path / ".launcher")
     with sweep.tracked():
         waiting = []
         for planned in sweep.jobs:
@@ -44,8 +44,8 @@ def launch(sweep: Sweep, composer: Composer, overrides: list[str]) -> dict[str, 
             waiting.append(planned)
         for text in filter(None, dict.fromkeys(notice(planned.settings, planned.tuned) for planned in waiting)):
             terminal.say(text)
-        if not is_serial:
-            return _through_plugin(waiting, config) if waiting else {}
+        if not is_serial(config):
+            return _through_plugin(waiting, context, config) if waiting else {}
         errors = {}
         for place, planned in enumerate(waiting, start=1):
             with terminal.progress_bar(planned.settings, f"[{place}/{len(waiting)}] {planned.label}") as observer:
@@ -79,7 +79,7 @@ def _task(jobs: list[Job], slots: int, _config: DictConfig) -> str | None:
     return once_for_all_ranks(planned.settings, run)
 
 
-def _through_plugin(jobs: list[Job], config: DictConfig) -> dict[str, str | None]:
+def _through_plugin(jobs: list[Job], context: HydraContext, config: DictConfig) -> dict[str, str | None]:
     slots, launcher_config = 1, config.hydra.launcher
     if "n_jobs" in launcher_config:
         from joblib import cpu_count
@@ -90,17 +90,13 @@ def _through_plugin(jobs: list[Job], config: DictConfig) -> dict[str, str | None
         )
         launcher_config.n_jobs, launcher_config.batch_size = slots, 1
         jobs = [_with_threads(planned, cores // slots) for planned in jobs]
-    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
     launcher = Plugins.instance().instantiate_launcher(context, partial(_task, jobs, slots), config)
     terminal.say(f"Launching {len(jobs)} jobs" + (f", {slots} at a time." if slots > 1 else "."))
     try:
-        results = launcher.launch([[] for _ in jobs], initial_job_idx=0)
+        results = launcher.launch([[f"hydra.sweep.dir={quoted(config.hydra.sweep.dir)}"]] * len(jobs), 0)
+        return {planned.label: result.return_value for planned, result in zip(jobs, results, strict=True)}
     except Exception as error:  # such as a worker that the system killed: the folders tell how far each job came
         return {planned.label: str(error).strip().partition("\n")[0] for planned in jobs}
-    return {
-        planned.label: result.return_value if result.status == JobStatus.COMPLETED else repr(result._return_value)
-        for planned, result in zip(jobs, results, strict=True)
-    }
 
 
 def _jobs_on_gpus(planned: Job) -> int:

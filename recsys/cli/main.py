@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
@@ -32,7 +33,9 @@ def _raise_on_signals() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     command, options = parse(concealed(list(arguments)))
+    trust = {"RECSYS_TRUST_CODE": "1"} if getattr(options, "trust_code", False) else {}
     try:
+        os.environ.update(trust)
         return import_module(f"recsys.cli.{command}").run(options)
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -43,6 +46,9 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if (message := message_for(error)) is None:
             raise
+    finally:
+        for name in trust:
+            del os.environ[name]
     print(f"Error: {message}", file=sys.stderr)
     return 1
 
@@ -65,4 +71,5 @@ def main() -> None:
     prepare_process()
     _raise_on_signals()
     sys.excepthook = show_masked_traceback
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     sys.exit(run(sys.argv[1:]))

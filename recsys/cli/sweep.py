@@ -1,29 +1,52 @@
-"""Planning a sweep from its axes, running it through a Hydra launcher, and its closing table."""
+"""What our sweeper does: plan the jobs from the values given, run them through Hydra's launcher, and rank them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from recsys.cli.overrides import Axes, Composer
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
+
 from recsys.errors import InputError
 from recsys.files import hash_json
-from recsys.settings.schema import Settings
+from recsys.secrets import concealed
+from recsys.settings.compose import from_words, hydra_config_dirs, require_choices
+from recsys.settings.overrides import MAX_JOBS, SWEEP, as_typed, each_value, for_hydra
+from recsys.settings.schema import Settings, flatten
 
 if TYPE_CHECKING:
     from recsys.data.split import Split
     from recsys.runs.sweep_folder import Sweep
 
-MAX_JOBS = 5000
+Axes = dict[str, list[str]]  # each key, with its values as the command line would spell them
+
 MAX_THRESHOLDS = 10
 MACHINE_AXES = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")  # a sweep may go on with other values
 THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale
 
 
-def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
-    launcher_overrides = [f"{key}={values[0]}" for key, values in grids[0].items() if _is_hydras(key)]
-    grids = [{key: values for key, values in grid.items() if not _is_hydras(key)} for grid in grids]
+def _grids(config: DictConfig, arguments: list[str]) -> list[Axes]:
+    """Each of `grids`, under the sweeper's `params`, under the command line."""
+
+    def words(values: Mapping[str, Any]) -> list[str]:
+        spelt = (f"{key}={'null' if x is None else x}" for key, x in concealed(flatten(values)).items())
+        return [for_hydra(word, may_sweep=True) for word in spelt]
+
+    content: Any = OmegaConf.to_container(
+        OmegaConf.create([config.hydra.sweeper.params or {}, *(config.grids or [{}])])
+    )
+    grids = []
+    for grid in content[1:]:
+        axes = [list(map(as_typed, each_value(word))) for word in [*words(grid), *words(content[0]), *arguments]]
+        grids.append({axis[0].partition("=")[0]: [word.partition("=")[2] for word in axis] for axis in axes})
+    return grids
+
+
+def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
+    grids, folders = _grids(config, arguments), hydra_config_dirs(config.hydra)
+    name = next((word.partition("=")[2] for word in arguments if word.startswith(SWEEP)), "sweep")
     if (count := sum(math.prod(map(len, grid.values())) for grid in grids)) > MAX_JOBS:
         raise InputError(f"This sweep has {count:,} jobs, above the limit of {MAX_JOBS:,}. Split it, or use `tune`.")
     keys = dict.fromkeys(key for grid in grids for key in grid)
@@ -31,39 +54,43 @@ def run_sweep(name: str, grids: list[Axes], config_dirs: list[str]) -> int:
     varying = [
         key for key in keys if len(axes[key]) > 1 or axes[key] == [SCALE] or any(key not in grid for grid in grids)
     ]
-    with Composer(config_dirs) as composer:
-        points = [dict(zip(grid, values, strict=True)) for grid in grids for values in product(*grid.values())]
-        # Every job's settings are checked before the first one starts.
-        composed = [
-            composer.settings({key: x for key, x in point.items() if (key, x) != (THRESHOLD, SCALE)})
-            for point in points
-        ]
 
-        from recsys.runs.launch import once_for_all_ranks
+    def settings_of(point: dict[str, str]) -> Settings:
+        typed = (f"{key}={x}".removesuffix("=") for key, x in point.items() if (key, x) != (THRESHOLD, SCALE))
+        require_choices(words := [for_hydra(word, may_sweep=False) for word in typed], folders)
+        return from_words(words, folders, context.config_loader.load_sweep_config(config, words))
 
-        # The same command finds the same folder, and so does one with more values on an axis.
-        fixed = {key: axes[key] for key in axes if key not in varying and key not in MACHINE_AXES}
-        folder = f"{name}-{hash_json([name, sorted(varying), fixed])[:8]}"
-        title = f"{name}: {', '.join(varying)}" if varying else name
+    # Every job's settings are checked before the first one starts.
+    points = [dict(zip(grid, values, strict=True)) for grid in grids for values in product(*grid.values())]
+    composed = list(map(settings_of, points))
 
-        def run() -> int:
-            from recsys.cli.launchers import launch
-
-            sweep = _plan(folder, title, {key: axes[key] for key in varying}, list(zip(points, composed, strict=True)))
-            return _report(sweep, launch(sweep, composer, launcher_overrides))
-
-        if any("launcher=" in text and not text.endswith("=basic") for text in launcher_overrides):
-            return run()  # its tasks are the ranks
-        return once_for_all_ranks(max(composed, key=lambda settings: settings.trainer.ranks), run) or 0
-
-
-def _plan(folder: str, title: str, varying: Axes, points: list[tuple[dict[str, str], Settings]]) -> "Sweep":
-    from recsys.cli import terminal
+    from recsys.cli.launchers import is_serial, launch
     from recsys.runs.folder import OUTPUTS, slug
+    from recsys.runs.launch import once_for_all_ranks
+
+    # The same command finds the same folder, and so does one with more values on an axis.
+    fixed = {key: axes[key] for key in axes if key not in varying and key not in MACHINE_AXES}
+    default = OUTPUTS / f"{slug(name)}-{hash_json([name, sorted(varying), fixed])[:8]}"
+    hydras = Path(config.hydra.sweep.dir)
+    path = Path(composed[0].run_dir or (default if hydras.parent == OUTPUTS / "multirun" else hydras))
+    title = f"{name}: {', '.join(varying)}" if varying else name
+
+    def run() -> None:
+        sweep = _plan(path, title, {key: axes[key] for key in varying}, list(zip(points, composed, strict=True)))
+        _report(sweep, launch(sweep, context, config))
+
+    if is_serial(config):
+        once_for_all_ranks(max(composed, key=lambda settings: settings.trainer.ranks), run)
+    else:  # the launcher's tasks are the ranks
+        run()
+
+
+def _plan(path: Path, title: str, varying: Axes, points: list[tuple[dict[str, str], Settings]]) -> "Sweep":
+    from recsys.cli import terminal
     from recsys.runs.sweep_folder import Sweep
     from recsys.runs.sweeps import plan_jobs
 
-    path = Path(points[0][1].run_dir or OUTPUTS / slug(folder)).expanduser().absolute()
+    path = path.expanduser().absolute()
     split_for, labelled = _splits(), []
     for point, settings in points:
         split = split_for(settings)
@@ -82,7 +109,7 @@ def _plan(folder: str, title: str, varying: Axes, points: list[tuple[dict[str, s
     return Sweep(path, title, varying, jobs)
 
 
-def _report(sweep: "Sweep", errors: dict[str, str | None]) -> int:
+def _report(sweep: "Sweep", errors: dict[str, str | None]) -> None:
     from recsys.cli import terminal
     from recsys.cli.results import show_ranking
     from recsys.runs.folder import FINISHED
@@ -95,11 +122,8 @@ def _report(sweep: "Sweep", errors: dict[str, str | None]) -> int:
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     terminal.say(f"{len(jobs) - len(failed)} of {len(jobs)} jobs finished. Sweep: {shown}")
     terminal.say(f"For tables and plots: recsys report {shown} --out report", "dim")
-    return 1 if failed else 0
-
-
-def _is_hydras(key: str) -> bool:
-    return key.lstrip("+").startswith("hydra")
+    if failed:
+        raise InputError("Not every job finished. The same command tries those again.")
 
 
 def _splits() -> Callable[[Settings], "Split"]:
@@ -143,4 +167,5 @@ def _with_thresholds(
 
 
 def _at_threshold(settings: Settings, value: float) -> Settings:
-    return settings.changed({THRESHOLD: value, "overrides": [*settings.overrides, f"{THRESHOLD}={value:g}"]})
+    overrides = [*settings.overrides, f"{THRESHOLD}={value:g}"]
+    return settings.changed({THRESHOLD: value, "overrides": overrides, "pinned": [*settings.pinned, THRESHOLD]})

@@ -1,33 +1,83 @@
-"""The default command: one run, or a sweep."""
+"""The default command, a Hydra application: one run, or a sweep."""
 
+import os
+import sys
 from argparse import Namespace
+from pathlib import Path
+from unittest.mock import patch
 
+import hydra
 import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
-from recsys.cli.overrides import read_grids, search_folders, single_settings
+from recsys.cli.overrides import search_folders, single_settings
+from recsys.cli.process import prepare_process
 from recsys.errors import InputError
-from recsys.settings.schema import Settings
+from recsys.settings.compose import VERSION_BASE, explained, from_words, hydra_config_dirs, require_choices, search_path
+from recsys.settings.overrides import for_hydra
+from recsys.settings.places import CONF, options
+from recsys.settings.schema import PROVENANCE, Settings
+
+HYDRAS_FLAGS = ("multirun", "cfg", "info", "package", "resolve", "hydra-help", "shell-completion")
 
 
-def run(options: Namespace) -> int:
-    folders = search_folders(options.config_dir)
-    grids, sweep = read_grids(options.overrides, folders, options.multirun)
-    if sweep and not options.cfg:
-        from recsys.cli.sweep import run_sweep
+def run(given: Namespace) -> int:
+    if given.help:
+        from recsys.cli.help import show_settings
 
-        return run_sweep(sweep, grids, folders)
-    settings = single_settings(options.overrides, options.config_dir)
-    if options.cfg:
-        _print_settings(settings)
+        return show_settings(given)
+    if given.cfg == "job" and not given.package:
+        _print_settings(single_settings(given.overrides, given.config_dir))
         return 0
+    for name, file in options("sweep").items():  # they lie outside conf/
+        ConfigStore.instance().store(name, OmegaConf.load(file), group="sweep")
+    words, folders = given.overrides, search_folders(given.config_dir)
+    if not given.shell_completion:
+        may_sweep = given.multirun or any(word.lstrip("+").startswith(("sweep=", "hydra.mode=")) for word in words)
+        words = [*(for_hydra(word, may_sweep) for word in words), search_path(folders)]
+        require_choices(words, folders)
+    flags = {name: getattr(given, name.replace("-", "_")) for name in HYDRAS_FLAGS}
+    words += [f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items() if value]
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach our main, which knows those that need no traceback
+    errors: list[Exception] = []
 
-    from recsys.runs.launch import once_for_all_ranks  # only now, since a mistyped option is to be answered at once
+    def task(config: DictConfig) -> float | None:
+        try:
+            return job(config)
+        except Exception as error:
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                raise
+            errors.append(error)  # Hydra would put a line of its own above it
+            return None
 
-    once_for_all_ranks(settings, lambda: _train(settings))
+    with patch.object(sys, "argv", ["recsys", *words]), explained():
+        hydra.main(str(CONF), "config", VERSION_BASE)(task)()
+        if errors:
+            raise errors[0]
     return 0
 
 
-def _train(settings: Settings) -> None:
+def job(config: DictConfig) -> float | None:
+    """One run, alone or as the job of another sweeper than ours, to which it returns its validation score."""
+    prepare_process()
+    about = HydraConfig.get()
+    settings = from_words(about.overrides.task, hydra_config_dirs(about), config)
+    if about.mode == RunMode.MULTIRUN:
+        if config.grids:
+            raise InputError("This sweep has `grids`, which only our sweeper reads. Leave hydra/sweeper out.")
+        folder = Path(settings.run_dir or about.sweep.dir, str(about.sweep.subdir))
+        settings = settings.changed({"run_dir": str(folder)})
+    elif about.run.dir != "." and not settings.run_dir:
+        settings = settings.changed({"run_dir": about.run.dir})
+    from recsys.runs.launch import once_for_all_ranks  # only now, since a mistyped option is to be answered at once
+
+    return once_for_all_ranks(settings, lambda: _train(settings))
+
+
+def _train(settings: Settings) -> float:
     from recsys.cli import terminal
     from recsys.cli.results import show_result
     from recsys.data.prepare import prepare
@@ -47,6 +97,7 @@ def _train(settings: Settings) -> None:
     with terminal.progress_bar(settings, settings.model.name) as observer:
         folder = job.start(settings, split, path, observer, tuned=tuned)
     show_result(folder)
+    return folder.metrics()["valid"][settings.eval.select]
 
 
 def _print_settings(settings: Settings) -> None:
@@ -63,4 +114,4 @@ def _print_settings(settings: Settings) -> None:
     settings, tuned = apply_tuned(settings, split)
     for line in (problem or notice(settings, tuned) or "").splitlines():
         print(f"# {line}")
-    print(yaml.safe_dump(settings.model_dump(mode="json", exclude={"overrides", "config_dirs"}), sort_keys=False))
+    print(yaml.safe_dump(settings.model_dump(mode="json", exclude=PROVENANCE), sort_keys=False))

@@ -1,11 +1,14 @@
 """Losses on an observed item against each of its negatives. sp is the softplus, −log σ(−x)."""
 
+from typing import Annotated
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
+from recsys.settings.kinds import Natural, Number, Weight
 
 
 class BPR(RankingLoss):
@@ -21,7 +24,11 @@ class SignedBPR(RankingLoss):
     For a dislike, c is `dislike_scale` (SiReN's 2) and κ is `dislike_direction` (SIGformer's β).
     """
 
-    def __init__(self, dislike_scale: float, dislike_direction: float) -> None:
+    def __init__(
+        self,
+        dislike_scale: Annotated[Number, "what multiplies a disliked item's score"],
+        dislike_direction: Annotated[Number, "β: what multiplies a dislike's difference of scores"],
+    ) -> None:
         super().__init__()
         self.dislike_scale, self.dislike_direction = dislike_scale, dislike_direction
 
@@ -41,7 +48,11 @@ class BinaryCrossEntropy(RankingLoss):
 class MaxMargin(RankingLoss):
     """max(0, s_uj − s_ui + Δ), averaged over the edge's own negatives and the shared ones."""
 
-    def __init__(self, gap: float, shared_negatives: int) -> None:
+    def __init__(
+        self,
+        gap: Annotated[Weight, "the margin by which an item is to lead a negative"],
+        shared_negatives: Annotated[Natural, "uniform items that serve every edge of a step as negatives"],
+    ) -> None:
         super().__init__()
         self.gap, self.shared_negatives = gap, shared_negatives
 

@@ -1,7 +1,7 @@
 """Cross-entropy of the observed item among many others."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from torch import Tensor
 from recsys.graph.kernels import in_full_precision
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
+from recsys.settings.kinds import Natural, Positive, Share, Switch
 
 CHUNK_CELLS = 1 << 21
 TAME_LOGIT = 25
@@ -17,7 +18,12 @@ TAME_LOGIT = 25
 class SampledSoftmax(RankingLoss):
     """−log( e^(s_ui/τ) / (e^(s_ui/τ) + Σ_j e^(s_uj/τ)) ), over the edge's own negatives and the shared ones."""
 
-    def __init__(self, temperature: float, cosine: bool, shared_negatives: int) -> None:
+    def __init__(
+        self,
+        temperature: Annotated[Positive, "τ, by which the scores are divided"],
+        cosine: Annotated[Switch, "whether the scores are cosines"],
+        shared_negatives: Annotated[Natural, "uniform items that serve every edge of a step as negatives"],
+    ) -> None:
         super().__init__()
         self.temperature, self.cosine, self.shared_negatives = temperature, cosine, shared_negatives
 
@@ -32,7 +38,7 @@ class FullSoftmax(RankingLoss):
     uses_sampler = False
     shared_negatives = "all"
 
-    def __init__(self, smoothing: float) -> None:
+    def __init__(self, smoothing: Annotated[Share, "ε of the label smoothing"]) -> None:
         super().__init__()
         self.smoothing = smoothing
 

@@ -1,11 +1,14 @@
 """The squared loss over every user–item pair, in its Gram form, which never lists the unobserved ones."""
 
+from typing import Annotated
+
 from torch import Tensor
 
 from recsys.graph.kernels import in_full_precision
 from recsys.graph.signed import SignedGraph
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
+from recsys.settings.kinds import Positive, Power
 
 
 def missing_weights(graph: SignedGraph, mean: float, power: float) -> Tensor:
@@ -33,7 +36,12 @@ class WholeData(RankingLoss):
     by_user = True
     weights: Tensor
 
-    def __init__(self, graph: SignedGraph, missing_weight: float, power: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        missing_weight: Annotated[Positive, "the mean weight of an unobserved pair"],
+        power: Annotated[Power, "that weight grows with an item's degree to this power"],
+    ) -> None:
         super().__init__()
         self.register_buffer("weights", missing_weights(graph, missing_weight, power), persistent=False)
 

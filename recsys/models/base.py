@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import polars as pl
 import torch
 from torch import Tensor, nn
 
@@ -43,6 +44,10 @@ class Recommender(nn.Module):
     def known_users(self) -> Tensor:
         """n_users, bool: those whom the model can rank for. The others are given the most liked items."""
         return self.graph.known_users
+
+    def edits(self) -> pl.DataFrame | None:
+        """For a model that edits a knowledge graph: the item's number, relation, attribute, gate and edit."""
+        return None
 
     def count_parameters(self) -> int:
         """How many numbers were learnt."""

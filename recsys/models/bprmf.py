@@ -3,12 +3,13 @@ from torch import Tensor
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Dim
 
 
 class BPRMF(EmbeddingModel):
     """Matrix factorisation (Rendle et al., 2009): Z = E."""
 
-    def __init__(self, graph: SignedGraph, dim: int) -> None:
+    def __init__(self, graph: SignedGraph, dim: Dim) -> None:
         super().__init__(graph, dim)
 
     def encode(self, nodes: Tensor) -> Tensor:

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 from torch import Tensor, nn
 
 from recsys.errors import InputError
@@ -7,6 +9,7 @@ from recsys.graph.sparse import inverse_root, take
 from recsys.losses.batch import Batch
 from recsys.losses.correlation import neighbouring_distance_correlation
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Count, Dim, Layers, Weight
 
 
 class DGCF(EmbeddingModel):
@@ -21,12 +24,12 @@ class DGCF(EmbeddingModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        factors: int,
-        iterations: int,
-        correlation_weight: float,
-        correlation_sample: int,
+        dim: Dim,
+        layers: Layers,
+        factors: Annotated[Count, "K: the slices of an embedding, which must divide dim"],
+        iterations: Annotated[Count, "T: rounds of routing in each layer"],
+        correlation_weight: Annotated[Weight, "the weight of the slices' distance correlation"],
+        correlation_sample: Annotated[Count, "edges of each batch that enter that correlation"],
     ) -> None:
         if dim % factors:
             raise InputError(f"model.dim={dim} must be a multiple of model.factors={factors}.")

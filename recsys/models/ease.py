@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 from torch import Tensor
 
@@ -5,6 +7,7 @@ from recsys.evaluation.ranking import CHUNK_CELLS, Scorer
 from recsys.graph.signed import SignedGraph
 from recsys.memory import require_memory
 from recsys.models.base import SolvedModel, Validate
+from recsys.settings.kinds import Positive, Signed
 
 MATRICES_AT_PEAK = 3.2
 
@@ -15,7 +18,12 @@ class EASE(SolvedModel):
     signed = True
     weights: Tensor
 
-    def __init__(self, graph: SignedGraph, ridge: float, dislike_weight: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        ridge: Annotated[Positive, "λ: the weight of the L2 term"],
+        dislike_weight: Annotated[Signed, "w: what a dislike counts for, where a like counts 1"],
+    ) -> None:
         super().__init__(graph)
         remedy = "Keep fewer items with dataset.core, or use model=itemknn or model=best, which need no such matrix."
         require_memory(MATRICES_AT_PEAK * 4 * graph.n_items**2, f"EASE's matrix of {graph.n_items:,}² items", remedy)

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import numpy as np
 import scipy.sparse
 import torch
@@ -6,6 +8,7 @@ from torch import Tensor
 from recsys.evaluation.ranking import CHUNK_CELLS, Scorer, tie_order, top_k
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import SolvedModel, Validate
+from recsys.settings.kinds import Count, Signed, Weight
 
 
 class ItemKNN(SolvedModel):
@@ -18,7 +21,13 @@ class ItemKNN(SolvedModel):
     nearest: Tensor
     similarity: Tensor
 
-    def __init__(self, graph: SignedGraph, neighbours: int, shrink: float, dislike_weight: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        neighbours: Annotated[Count, "how many neighbours each item keeps"],
+        shrink: Annotated[Weight, "added to the cosine's denominator, against rare pairs"],
+        dislike_weight: Annotated[Signed, "w: what a dislike counts for, where a like counts 1"],
+    ) -> None:
         super().__init__(graph)
         self.ratings, self.shrink = graph.ratings(dislike_weight=dislike_weight), shrink
         shape = (graph.n_items, min(neighbours, graph.n_items))

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from recsys.graph.dense import dropout, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Dim, Share, Widths
 
 CHUNK_CELLS = 1 << 20
 
@@ -21,7 +23,12 @@ class NeuMF(EmbeddingModel):
     dot_product = False
 
     def __init__(
-        self, graph: SignedGraph, dim: int, hidden: list[int], dropout: float, product_dim: int | None = None
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        hidden: Annotated[Widths, "the widths of the tower's layers"],
+        dropout: Annotated[Share, "the rate of dropout in the tower"],
+        product_dim: Annotated[Dim | None, "the width of p and q; null: dim"] = None,
     ) -> None:
         product_dim = product_dim or dim
         super().__init__(graph, product_dim + dim)

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -6,6 +8,7 @@ from recsys.graph.dense import dropout, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Dim, Layers, Share
 
 
 class NGCF(EmbeddingModel):
@@ -14,7 +17,14 @@ class NGCF(EmbeddingModel):
     M = P X      X′ = Dropout( φ(M W + b) + φ((M ⊙ X) V + c) )      Z = [E ; unit(X₁) ; … ; unit(X_L)]
     """
 
-    def __init__(self, graph: SignedGraph, dim: int, layers: int, message_dropout: float, node_dropout: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        layers: Layers,
+        message_dropout: Annotated[Share, "the rate of dropout on each layer's output"],
+        node_dropout: Annotated[Share, "the share of the graph's entries that a step drops"],
+    ) -> None:
         super().__init__(graph, dim, activations=8 * layers)
         self.neighbours = graph.adjacency().with_loops_by_row()
         self.message_dropout, self.node_dropout = message_dropout, node_dropout

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,6 +9,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.graph.walks import important_neighbours
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Count, Dim, Hops, Layers, Switch
 
 
 class PinSAGE(EmbeddingModel):
@@ -19,12 +22,12 @@ class PinSAGE(EmbeddingModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        neighbours: int,
-        walks: int,
-        hops: int,
-        use_features: bool = True,
+        dim: Dim,
+        layers: Layers,
+        neighbours: Annotated[Count, "the most visited nodes that each node pools"],
+        walks: Annotated[Count, "random walks from each node"],
+        hops: Annotated[Hops, "the length of a walk"],
+        use_features: Annotated[Switch, "whether to use the features of items and users"] = True,
     ) -> None:
         super().__init__(graph, dim, activations=8 * layers)
         self.importance = important_neighbours(graph.adjacency(), neighbours, walks, hops)

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +8,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.losses.contrastive import info_nce
 from recsys.models.lightgcn import LightGCN
+from recsys.settings.kinds import Dim, Layers, Positive, Share, Weight
 
 
 class SGL(LightGCN):
@@ -20,13 +21,13 @@ class SGL(LightGCN):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        augmentation: str,
-        drop_rate: float,
-        contrast_weight: float,
-        temperature: float,
-        init: Literal["normal", "xavier"] = "normal",
+        dim: Dim,
+        layers: Layers,
+        augmentation: Annotated[Literal["edge_drop", "node_drop", "random_walk"], "how the views are thinned"],
+        drop_rate: Annotated[Share, "ρ: the share that a view drops"],
+        contrast_weight: Annotated[Weight, "λ₁: the weight of the contrast"],
+        temperature: Annotated[Positive, "τ of the contrast"],
+        init: Annotated[Literal["normal", "xavier"], "the initial values of the table"] = "normal",
     ) -> None:
         super().__init__(graph, dim, layers)
         if init == "xavier":

@@ -1,4 +1,5 @@
 import math
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
@@ -11,6 +12,7 @@ from recsys.graph.spectra import leading_eigenvectors
 from recsys.graph.walks import signed_paths
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Count, Dim, Hops, Layers, Signed
 
 EXPONENTIAL_CAP = 5.0  # the authors' softmax caps each term, and a true one is another model
 
@@ -26,7 +28,13 @@ class SIGformer(EmbeddingModel):
     spectrum: Tensor
 
     def __init__(
-        self, graph: SignedGraph, dim: int, layers: int, hops: int, eigenvectors: int, dislike_weight: float
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        layers: Layers,
+        hops: Annotated[Hops, "h: the length of a walk"],
+        eigenvectors: Annotated[Count, "the width of H"],
+        dislike_weight: Annotated[Signed, "α: the weight of the dislikes in the spectrum"],
     ) -> None:
         super().__init__(graph, dim, activations=layers * (8 + 40 * hops * len(graph) / (graph.n_nodes * dim)))
         self.edges, self.hops, self.dislike_weight = graph.adjacency(dislike_weight=-1), hops, dislike_weight

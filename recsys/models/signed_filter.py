@@ -1,7 +1,8 @@
-from typing import Literal
+from typing import Annotated
 
 import scipy.sparse
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
@@ -10,8 +11,8 @@ from recsys.graph.spectra import gram_spectrum
 from recsys.memory import require_memory
 from recsys.models.base import SolvedModel, Validate
 from recsys.models.search import coordinate_search
+from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Weight
 
-Auto = Literal["auto"]
 PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
 USERS_IN_CACHE = 64  # the sparse products are fastest on so many columns at a time
 # For each `auto` setting, in the order searched: where it starts, and its values.
@@ -41,15 +42,15 @@ class SignedFilter(SolvedModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dislike_weight: float | Auto,
-        rank: int | Auto,
-        spectrum_power: float | Auto,
-        tail_weight: float | Auto,
-        history_power: float | Auto,
-        popularity_power: float | Auto,
-        like_rate_power: float | Auto,
-        user_power: float,
-        item_power: float,
+        dislike_weight: Annotated[Signed | Auto, "w: what a dislike counts for, where a like counts 1"],
+        rank: Annotated[Dim | Auto, "k: the number of eigenpairs"],
+        spectrum_power: Annotated[Exponent | Auto, "p: flattens the broad tastes"],
+        tail_weight: Annotated[Weight | Auto, "t: the weight of what lies beyond rank k"],
+        history_power: Annotated[Exponent | Auto, "h: discounts the popular items of a history"],
+        popularity_power: Annotated[Exponent | Auto, "c: favours popular items"],
+        like_rate_power: Annotated[Annotated[Weight, Field(le=8)] | Auto, "q: favours items with a high like rate"],
+        user_power: Annotated[Fraction, "a: normalises by the users' degrees"],
+        item_power: Annotated[Fraction, "b: normalises by the items' degrees"],
     ) -> None:
         super().__init__(graph)
         given = (like_rate_power, popularity_power, rank, spectrum_power, tail_weight, history_power, dislike_weight)

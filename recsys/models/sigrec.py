@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Annotated
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +8,7 @@ from recsys.graph.sparse import take
 from recsys.losses.batch import Batch
 from recsys.losses.sign_cosine import sign_cosine
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Auto, Dim, Layers, Signed, Switch, Weight
 
 
 class SiGRec(EmbeddingModel):
@@ -22,15 +23,15 @@ class SiGRec(EmbeddingModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        negative_layers: int,
-        margin: float | Literal["auto"],
-        sign_weight: float | Literal["auto"],
-        omega: float,
-        mlp_l2: float,
-        negative_encoder: bool,
-        sign_loss: bool,
+        dim: Dim,
+        layers: Layers,
+        negative_layers: Annotated[Layers, "hops over the dislikes"],
+        margin: Annotated[Signed | Auto, "μ: the cosine above which a dislike is penalised"],
+        sign_weight: Annotated[Weight | Auto, "η: the weight of the sign loss"],
+        omega: Annotated[Weight, "ω: the weight of a dislike within the sign loss"],
+        mlp_l2: Annotated[Weight, "λ′: the weight of the MLP's L2 term"],
+        negative_encoder: Annotated[Switch, "false leaves Z⁻ out"],
+        sign_loss: Annotated[Switch, "false leaves the sign loss out"],
     ) -> None:
         super().__init__(graph, dim, activations=4)
         self.likes, self.dislikes = graph.adjacency("likes"), graph.adjacency("dislikes")

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 from torch import Tensor, nn
 
@@ -6,6 +8,7 @@ from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Dim, Layers, Share
 
 
 class SiReN(EmbeddingModel):
@@ -17,7 +20,13 @@ class SiReN(EmbeddingModel):
 
     signed = needs_dislikes = True
 
-    def __init__(self, graph: SignedGraph, dim: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        layers: Layers,
+        dropout: Annotated[Share, "the rate of dropout in the MLP and the attention"],
+    ) -> None:
         super().__init__(graph, dim, activations=20)
         self.likes, self.layers, self.dropout = graph.adjacency("likes"), layers, dropout
         self.negative_table = nn.Embedding(graph.n_nodes, dim)

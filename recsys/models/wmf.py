@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 from torch import Tensor
 
@@ -8,6 +10,7 @@ from recsys.graph.sparse import SparseMatrix
 from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
 from recsys.memory import require_memory
 from recsys.models.base import SolvedModel, Validate
+from recsys.settings.kinds import Count, Dim, Positive, Power
 
 
 class AlternatingFactorisation(SolvedModel):
@@ -21,7 +24,14 @@ class AlternatingFactorisation(SolvedModel):
     items: Tensor
     weights: Tensor
 
-    def __init__(self, graph: SignedGraph, dim: int, missing_weight: float, power: float, ridge: float) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        missing_weight: Annotated[Positive, "the mean weight of an unobserved pair"],
+        power: Annotated[Power, "that weight grows with an item's degree to this power"],
+        ridge: Annotated[Positive, "λ: the weight of the L2 term"],
+    ) -> None:
         super().__init__(graph)
         require_memory(32 * graph.n_nodes * dim, f"Solving for embeddings of width {dim}", "Lower model.dim.")
         ratings, self.ridge = graph.ratings(), ridge
@@ -59,7 +69,14 @@ class WMF(AlternatingFactorisation):
     A few steps of conjugate gradient, on all rows at once, start from the last solution and never raise the loss.
     """
 
-    def __init__(self, graph: SignedGraph, dim: int, missing_weight: float, ridge: float, solver_steps: int) -> None:
+    def __init__(
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        missing_weight: Annotated[Positive, "c: the weight of an unobserved pair, where an observed one has 1"],
+        ridge: Annotated[Positive, "λ: the weight of the L2 term"],
+        solver_steps: Annotated[Count, "steps of conjugate gradient in each sweep"],
+    ) -> None:
         super().__init__(graph, dim, missing_weight, 0, ridge)
         self.solver_steps = solver_steps
 

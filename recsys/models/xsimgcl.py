@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from recsys.graph.sparse import take
 from recsys.losses.batch import Batch
 from recsys.losses.contrastive import info_nce
 from recsys.models.base import EmbeddingModel
+from recsys.settings.kinds import Count, Dim, Layers, Positive, Weight
 
 
 class XSimGCL(EmbeddingModel):
@@ -22,13 +23,13 @@ class XSimGCL(EmbeddingModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        noise: float,
-        contrast_layer: int,
-        contrast_weight: float,
-        temperature: float,
-        l2_on: Literal["table", "output"] = "table",
+        dim: Dim,
+        layers: Layers,
+        noise: Annotated[Weight, "ε: the length of each layer's noise"],
+        contrast_layer: Annotated[Count, "l*: the layer that Z is contrasted with"],
+        contrast_weight: Annotated[Weight, "λ₁: the weight of the contrast"],
+        temperature: Annotated[Positive, "τ of the contrast"],
+        l2_on: Annotated[Literal["table", "output"], "what optim.l2 acts on"] = "table",
     ) -> None:
         super().__init__(graph, dim, activations=4)
         if layers and contrast_layer > layers:

@@ -52,7 +52,7 @@ def training(runs: Sequence[Run]) -> list[str]:
 def idle_keys(runs: Sequence[Run]) -> list[str]:
     """The settings that were varied on their own among these runs, and never changed the weights or a metric."""
     idle = []
-    for key in dict.fromkeys(key for run in runs for key in run.given):
+    for key in dict.fromkeys(key for run in runs for key in run.choices):
         if len({str(run.choices.get(key)) for run in runs}) == 1:
             continue
         alike = grouped(runs, lambda run: hash_json([run.choices | {key: None}, run.settings.seed]))  # noqa: B023

@@ -106,6 +106,10 @@ def _has_plain_accent(letter: str) -> bool:
 
 
 def csv(table: Table) -> str:
+    return neutralised(frame(table))[0].write_csv()
+
+
+def frame(table: Table) -> pl.DataFrame:
     """Numbers unrounded, with a spread and a significance mark in columns of their own."""
     columns: list[pl.Series] = []
     for place, name in enumerate(table.header):
@@ -120,7 +124,7 @@ def csv(table: Table) -> str:
             columns.append(pl.Series(f"{name} significant", [cell.significant for cell in cells]))
     if any(short := [any(cell.cut_short for cell in row) for row in table.rows]):
         columns.append(pl.Series("Cut short", short))
-    return neutralised(pl.DataFrame(columns))[0].write_csv()
+    return pl.DataFrame(columns)
 
 
 def html(sections: Sequence[Section]) -> str:

@@ -14,15 +14,18 @@ from recsys.reporting.results import Comparison, Row, Setting, grouped
 
 MAX_AXES = 3  # swept settings that get plots
 MAX_CURVES = 12
-KEY_TITLES = {"model.margin": "margin μ", "graph.threshold": "threshold τ", "model.layers": "layers"}
+KEY_TITLES = {"graph.threshold": "threshold τ"}
+
+
+def _title(key: str) -> str:
+    return KEY_TITLES.get(key, key.removeprefix("model."))
 
 
 def _swept(row: Row) -> list[str]:
-    """Settings that the user varied with all else equal, and that had an effect."""
+    """Settings that were varied with all else equal, and that had an effect."""
     runs = [run for setting in row.settings for run in setting.runs]
-    given = [key for key in row.varied if any(key in run.given for run in runs)]
-    idle = idle_keys(runs) if given else []
-    return [key for key in given if key not in idle and len(_slice(row, key)) > 1][:MAX_AXES]
+    idle = idle_keys(runs) if row.varied else []
+    return [key for key in row.varied if key not in idle and len(_slice(row, key)) > 1][:MAX_AXES]
 
 
 def _slice(row: Row, *keys: str) -> list[Setting]:
@@ -79,7 +82,7 @@ def _at(settings: list[Setting], point: dict[str, Any]) -> Setting | None:
 def sensitivity(comparison: Comparison, key: str, rows: list[Row]) -> Plot:
     slices = [_slice(row, key) for row in rows]
     select, values = comparison.select, _ordered(one.value_of(key) for settings in slices for one in settings)
-    axes = new_axes(KEY_TITLES.get(key, key), metric_title(select), width=5)
+    axes = new_axes(_title(key), metric_title(select), width=5)
     lines = [(row, part) for row in rows for part in (("test", "valid") if len(rows) == 1 else ("test",))]
     for number, (row, part) in enumerate(lines):
         found = {at: one for at, value in enumerate(values) if (one := _at(_slice(row, key), {key: value}))}
@@ -95,7 +98,7 @@ def sensitivity(comparison: Comparison, key: str, rows: list[Row]) -> Plot:
     points = [[_at(settings, {key: value}) for settings in slices] for value in values]
     axes.set_xticks(range(len(values)), list(map(_marked, _labels(values), points)))
     legend_beside(axes)
-    title = f"{metric_title(select)} against {KEY_TITLES.get(key, key)}; bars are the standard deviation over seeds"
+    title = f"{metric_title(select)} against {_title(key)}; bars are the standard deviation over seeds"
     caption = _caption(title, (note for row in rows for note in _conditions(row, key)))
     return finished(axes, key.rpartition(".")[2], caption, comparison.name)
 
@@ -105,7 +108,7 @@ def heat_map(comparison: Comparison, row: Row, across: str, down: str) -> Plot:
     xs, ys = (_ordered(one.value_of(key) for one in settings) for key in (across, down))
     found = [[_at(settings, {across: x, down: y}) for x in xs] for y in ys]
     grid = np.array([[one.mean("test", select) if one else np.nan for one in line] for line in found])
-    titles = [KEY_TITLES.get(key, key) for key in (across, down)]
+    titles = [_title(key) for key in (across, down)]
     axes = new_axes(titles[0], titles[1], width=max(4.2, 1.8 + 0.5 * len(xs)), height=max(2.9, 1 + 0.22 * len(ys)))
     image = axes.imshow(grid, cmap="cividis", aspect="auto", origin="lower")
     shades = np.asarray(image.norm(grid))

@@ -4,14 +4,18 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Literal
+
+import polars as pl
 
 from recsys.errors import InputError
 from recsys.files import HASH_LENGTH, atomic, hash_file, read_json, write_json
 from recsys.reporting.document import Cell, Plot, Section, Table
 from recsys.reporting.results import Comparison, collect, compare
 from recsys.reporting.tables import comparison_tables, require_model
-from recsys.runs.folder import slug
+from recsys.runs.folder import OUTPUTS, slug
 
 QUICK_ANALYSIS_CELLS = 4e8  # users × items, summed over the rows
 OWN_FILES = ".report.json"
@@ -39,6 +43,31 @@ def build(
         rows = [[Cell(str(path)), Cell(reason)] for path, reason in left_out]
         sections.append(Section("runs", [Table("left-out", "Left out", ["Run", "Why"], rows, text_columns=2)], []))
     return sections
+
+
+def report(
+    *runs: str | PathLike,
+    out: str | PathLike | None = None,
+    model: str | None = None,
+    test: Literal["users", "seeds"] = "users",
+    analyses: bool | None = None,
+    overwrite: bool = False,
+) -> dict[str, pl.DataFrame]:
+    """The tables on these run or sweep folders, by names such as "ratings/results". `out` gets the files.
+
+    The arguments are the flags of `recsys report`. Each table's notes, such as on training that was cut short, are
+    under its name plus "/notes".
+    """
+    from recsys.reporting.formats import frame
+
+    if test not in ("users", "seeds") or not all(isinstance(run, str | PathLike) for run in runs):
+        raise InputError("report takes folders, such as those of Trained.save, and test='users' or 'seeds'.")
+    sections = build([Path(run) for run in runs] or [OUTPUTS], out is not None, model, test, analyses)
+    if out is not None:
+        write(sections, Path(out), overwrite)
+    tables = {f"{section.name}/{table.name}": table for section in sections for table in section.tables}
+    notes = {f"{name}/notes": pl.DataFrame({"note": table.notes}) for name, table in tables.items() if table.notes}
+    return {name: frame(table) for name, table in tables.items()} | notes
 
 
 def _cells(comparison: Comparison) -> int:

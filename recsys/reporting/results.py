@@ -56,14 +56,9 @@ class Run:
         return self.settings.recipe() | {f"data.{name}": hashes.get(name) for name in self.metrics["inputs"]}
 
     @cached_property
-    def given(self) -> dict[str, Any]:
-        """The settings that the command line or a sweep set, apart from the seed and where the outputs go."""
-        keys = {text.lstrip("+~").partition("=")[0] for text in self.settings.overrides}
-        return {key: x for key, x in self.settings.flat().items() if key in keys and _is_repeated(key)}
-
-    @cached_property
     def choices(self) -> dict[str, Any]:
-        return self.recipe | self.given
+        """All its settings and inputs, apart from the seed and where the outputs go."""
+        return {key: x for key, x in self.settings.flat().items() if _is_repeated(key)} | self.recipe
 
     @property
     def ground_truth(self) -> tuple[str, ...]:
@@ -282,8 +277,7 @@ def _rows(runs: list[Run]) -> list[Row]:
         for alike in grouped(
             own, lambda run: (run.settings.sampler.name, run.settings.loss.name, run.settings.graph.edges)
         ).values():
-            chosen = [key for key in told_apart if alike[0].settings.was_given(key)]  # the rest follows from these
-            words = [model, *(alike[0].recipe[f"{key}.name"] for key in chosen)]
+            words = [model, *(alike[0].recipe[f"{key}.name"] for key in told_apart)]
             words += [GRAPH_NAMES[alike[0].settings.graph.edges]] * shows_graph
             by_seed = sorted(alike, key=lambda run: run.settings.seed)
             settings = [Setting(seeds) for seeds in grouped(by_seed, _recipe_key).values()]

@@ -9,7 +9,6 @@ from recsys.api import Trained, load
 from recsys.errors import InputError
 from recsys.evaluation.analysis import POPULARITY_GROUPS, Analysis, analyse
 from recsys.evaluation.evaluator import scored_edges
-from recsys.models.editkg import EditKG
 from recsys.reporting.document import Cell, Plot, Table, number
 from recsys.reporting.drawing import finished, legend_beside, logarithmic_x, new_axes, series
 from recsys.reporting.results import Comparison
@@ -31,7 +30,7 @@ def study(comparison: Comparison, with_plots: bool) -> tuple[list[Table], list[P
         analyses[row.label] = analyse(trained.scorer, trained.ranker("test"), split, comparison.cutoff)
         if with_plots:
             plots.append(_rank_distributions(comparison, row.label, analyses[row.label]))
-            if isinstance(trained.model, EditKG) and trained.model.knowledge is not None:
+            if trained.model.edits() is not None:
                 plots.append(_attributes(comparison, row.label, trained))
     if not analyses:
         return [Table("ranks", f"No model of {comparison.name} could be analysed", ["Model"], [], notes)], []

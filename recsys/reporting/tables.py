@@ -17,7 +17,6 @@ TESTS = {
     "users": "two-sided paired t-test over users, after averaging seeds",
     "seeds": "two-sided two-sample t-test over seeds",
 }
-SIMPLE_BASELINES = {"popularity", "itemknn", "ease"}
 Tested = list[tuple[Row, Difference, float]]  # each other row, the difference from it, and Holm's p
 
 
@@ -169,10 +168,10 @@ def _notes(comparison: Comparison, featured: Row | None, model: str | None, test
         notes.append("In these runs of format 1, Parameters also counts stored numbers that were not learnt.")
     if len(rows) > 1:
         notes += _featured_notes(comparison, featured, model, test)
-        if not SIMPLE_BASELINES & {row.example.settings.model.name for row in rows}:
+        if all(row.example.is_by_gradient for row in rows):
             popularity = run.metrics["popularity"][comparison.select]
             notes.append(
-                f"No simple baseline, such as ease or itemknn, is in this table. "
+                f"No simple baseline, such as a closed form, is in this table. "
                 f"Popularity has {metric_title(comparison.select)} {popularity:.4f}."
             )
     budgets = [row.budget for row in rows if row.example.metrics["parameters"]] or [1]

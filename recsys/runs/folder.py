@@ -1,5 +1,6 @@
 """The run folder: everything needed to resume, repeat, report on and recommend from a run. docs/runs.md lists it."""
 
+import os
 import shutil
 import uuid
 import zipfile
@@ -20,6 +21,7 @@ from recsys.errors import InputError
 from recsys.files import PARTIAL, atomic, hash_bytes, hash_file, is_occupied, read_json, write_json, write_text
 from recsys.memory import require_memory
 from recsys.runs.environment import describe
+from recsys.runs.identity import copy_modules
 from recsys.runs.migrations import FORMAT, migrate_manifest, migrate_metrics, migrate_settings, with_warm_column
 from recsys.secrets import concealed
 from recsys.settings.schema import Settings, check
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 
 MANIFEST = "manifest.json"
 INDEX = "sweep.json"  # of a sweep's folder
+CODE = "code"  # the copy of the outside code that the run imported
+TRUST_CODE = "RECSYS_TRUST_CODE"  # set by --trust-code, for this process and its workers
 OUTPUTS = Path("outputs")
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
 
@@ -67,7 +71,7 @@ class RunFolder:
     ) -> Self:
         """The folder appears whole or not at all."""
         require_vacant(path)
-        manifest = {
+        manifest: dict[str, Any] = {
             "format": FORMAT,
             "id": uuid.uuid4().hex,
             "status": RUNNING,
@@ -90,6 +94,7 @@ class RunFolder:
             write_text(draft / "config.yaml", yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False))
             write_json(draft / MANIFEST, manifest)
             if outcome is not None:
+                copy_modules(manifest["modules"], draft / CODE)
                 cls(draft).finish(outcome)
         return cls(path)
 
@@ -115,15 +120,26 @@ class RunFolder:
         return self.manifest()["status"] if (self.path / MANIFEST).is_file() else None
 
     def note(self, **facts: Any) -> None:
+        copy_modules(facts.get("modules", {}), self.path / CODE)
         write_json(self.path / MANIFEST, concealed(self.manifest() | facts))
 
     def require_finished(self) -> None:
         if (status := self.manifest()["status"]) != FINISHED:
             raise InputError(f"{self.path} is not finished: its status is {status}. Finish it with `recsys resume`.")
 
-    def settings(self) -> Settings:
+    def settings(self, trust_code: bool = False) -> Settings:
+        """Its `config_dirs` say where outside code may be imported from, which depends on the trust in this folder."""
         with self._reading("config.yaml") as file:
-            return check(migrate_settings(yaml.load(file.read_bytes(), yaml.CSafeLoader), self.manifest()["format"]))
+            settings = check(
+                migrate_settings(yaml.load(file.read_bytes(), yaml.CSafeLoader), self.manifest()["format"])
+            )
+        own = self.path.resolve()
+        if trust_code or os.environ.get(TRUST_CODE) == "1":
+            folders = [str(own / CODE)] * (own / CODE).is_dir() + settings.config_dirs
+        else:  # we store only resolved paths, and any other could lead to code that came with the folder
+            paths = map(Path, settings.config_dirs)
+            folders = [str(path) for path in paths if path == path.resolve() and not path.is_relative_to(own)]
+        return settings.model_copy(update={"config_dirs": folders})
 
     def settings_to_continue(self) -> Settings:
         """With the run's own number of threads, which decides the order of sums, and with what `resume` was given."""

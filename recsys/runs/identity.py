@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import os
+import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from recsys.files import hash_bytes, hash_file
+from recsys.files import atomic, hash_bytes, hash_file
 from recsys.settings.places import PACKAGE, make_importable
 from recsys.settings.schema import Component, Settings, flatten
 
@@ -126,6 +127,16 @@ def changed_modules(recorded: Modules, settings: Settings) -> list[str]:
         for name, entry in recorded.items()
         if not _has_hash(_file_of(name) or entry["path"], entry["hash"])
     ]
+
+
+def copy_modules(modules: Modules, folder: Path) -> None:
+    """Lay the modules that are not installed out under their own names, if their files are still what was imported."""
+    for name, entry in modules.items():
+        source, parts = Path(entry["path"]), name.split(".")
+        copy = folder.joinpath(*parts if source.stem == "__init__" else parts[:-1], source.name)
+        if not copy.exists() and not _is_installed(entry["path"]) and _has_hash(entry["path"], entry["hash"]):
+            with atomic(copy) as draft:
+                shutil.copyfile(source, draft)
 
 
 def named_files(settings: Settings) -> dict[str, str]:

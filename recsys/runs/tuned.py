@@ -11,13 +11,14 @@ from pydantic import ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.settings.compose import compose, paper_settings
 from recsys.settings.kinds import Section
-from recsys.settings.library import compose, variant_keys
 from recsys.settings.messages import suggest
-from recsys.settings.places import CONF, option_files, options
+from recsys.settings.places import option_files, options
 from recsys.settings.schema import Settings
+from recsys.training.components import with_checked_components
 
-PAPERS = "papers.yaml"
+OBJECTIVE = ("loss.name", "sampler.name")
 Record = dict[str, Any]  # the file, its trials and minutes, and the settings that were applied
 
 
@@ -44,10 +45,6 @@ def _read(path: Path) -> Tuned:
         raise InputError(f"{path} is not a file that `recsys tune` wrote. Mend or remove it.") from None
 
 
-def _changes_objective(settings: Settings) -> bool:
-    return settings.was_given("loss") or settings.was_given("sampler")
-
-
 def candidates(settings: Settings) -> list[tuple[Path, Tuned]]:
     """The tuned files that would apply on their split, the one that comes first at the front."""
     if settings.tuned in (False, "paper"):
@@ -56,12 +53,12 @@ def candidates(settings: Settings) -> list[tuple[Path, Tuned]]:
     objective = (settings.loss.name, settings.sampler.name)
     wanted = [(settings.model.name, *objective)]
     if isinstance(name := settings.tuned, str):
-        if settings.was_given("tuned"):  # on the command line, borrowing comes before the model's own file
+        if settings.differs("tuned"):  # a lender that the model's file does not name comes before the model's own file
             wanted = []
         if name in (models := options("model", settings.config_dirs)):
             lender = compose({"model": name}, {}, settings.config_dirs)
             wanted.append((lender.model.name, *objective))
-            if not _changes_objective(settings):  # a variant may have another loss or sampler than its lender
+            if not settings.differs(*OBJECTIVE):  # a variant may have another loss or sampler than its lender
                 wanted.append((lender.model.name, lender.loss.name, lender.sampler.name))
         elif any(tuned.model == name for _, tuned in files):
             wanted.append((name, *objective))
@@ -81,29 +78,27 @@ def candidates(settings: Settings) -> list[tuple[Path, Tuned]]:
 def apply_tuned(settings: Settings, split: Split | None) -> tuple[Settings, Record | None]:
     """The settings to run with, and what to record of their tuning. Without a split, only a paper's can apply.
 
-    The command line, a sweep and a variant's own file come first.
+    The command line, a sweep and a variant's own file come first. The ranges of the result are checked.
     """
     if settings.tuned == "paper":
-        papers = yaml.load((CONF / PAPERS).read_bytes(), yaml.CSafeLoader)
-        if settings.model.name not in papers:
+        if settings.model.name not in (papers := options("paper", settings.config_dirs)):
             raise InputError(f"tuned=paper knows {', '.join(papers)}. For {settings.model.name}, use tuned=false.")
-        values = papers[settings.model.name]
-        if _changes_objective(settings):  # the paper's way of sampling goes with its own loss and sampler
+        values = paper_settings(settings.model.name, settings.config_dirs)
+        if settings.differs(*OBJECTIVE):  # the paper's way of sampling goes with its own loss and sampler
             values = {key: value for key, value in values.items() if not key.startswith("sampler.")}
-        return _applied(settings, values, file=PAPERS, trials=1, minutes=0)
+        return _applied(settings, values, file=f"paper/{settings.model.name}.yaml", trials=1, minutes=0)
     for path, tuned in candidates(settings):
         if split and tuned.split == split.split_hash:
             values, flat = tuned.settings, settings.flat()
             if tuned.model != settings.model.name:  # a borrower need not have every setting of its lender
                 values = {key: value for key, value in values.items() if key in flat}
             return _applied(settings, values, file=path.name, trials=tuned.trials, minutes=tuned.minutes)
-    return settings, None
+    return with_checked_components(settings), None
 
 
 def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, Record]:
-    own = variant_keys(settings)
-    values = {key: value for key, value in wanted.items() if not settings.was_given(key) and key not in own}
-    return settings.changed(values), {**source, "settings": values}
+    values = {key: value for key, value in wanted.items() if key not in settings.pinned}
+    return with_checked_components(settings.changed(values)), {**source, "settings": values}
 
 
 def notice(settings: Settings, record: Record | None) -> str | None:
@@ -114,7 +109,7 @@ def notice(settings: Settings, record: Record | None) -> str | None:
         lender = f" or {settings.tuned}" if isinstance(settings.tuned, str) else ""
         return f"Default settings: none were tuned for {settings.model.name}{lender} on this split, loss and sampler."
     values = " ".join(f"{key}={value}" for key, value in record["settings"].items()) or "all are overridden"
-    if record["file"] == PAPERS:
+    if settings.tuned == "paper":
         return f"The paper's settings: {values}."
     return (
         f"Tuned on this split's validation part ({record['file']}): {values}. "

@@ -20,9 +20,9 @@ from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
 from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
 from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
 from recsys.runs.tuned import Tuned, apply_tuned
-from recsys.settings.library import variant_keys
 from recsys.settings.schema import Range, Settings
-from recsys.training.build import with_choices
+from recsys.training.build import seed_for, with_choices
+from recsys.training.components import with_checked_components
 from recsys.training.loop import Training
 from recsys.training.progress import Observer, Progress
 
@@ -37,10 +37,12 @@ MODULES = "modules.json"  # the outside code that the trials ran
 class Study:
     """The budget is that of the whole study: the same command goes on after a stop, and a larger one extends it."""
 
-    def __init__(self, settings: Settings, split: Split) -> None:
-        self.space = _space(settings)
+    def __init__(self, settings: Settings, split: Split, shared: Path | None = None, label: str = "") -> None:
+        """Studies that have a `shared` folder lie in it under their `label`, and put their winners together."""
+        imported_modules(settings)  # now, so that they are hashed as they are imported
+        self.space, settings = _space(settings), with_checked_components(settings)
         self.inherited: dict[str, Any] = {}
-        if isinstance(settings.tuned, str) and settings.was_given("tuned"):  # the search then starts from these
+        if isinstance(settings.tuned, str) and settings.differs("tuned"):  # the search then starts from these
             settings, record = apply_tuned(settings, split)
             self.inherited = record["settings"] if record else {}
         self.settings, self.split = settings, split
@@ -48,14 +50,14 @@ class Study:
             raise InputError("`tune` trains each trial on one device. Leave trainer.devices at 1.")
         question = [settings.recipe(), settings.seed, settings.protocol_hash(), split.hashes, repr(self.space)]
         self.question = hash_json([*question, list(named_files(settings).values()), code_identity()])
-        default = OUTPUTS / f"tune-{slug(settings.model.name)}-{slug(split.name)}-{self.question[:8]}"
-        self.path = (
-            Path(settings.run_dir).expanduser() if settings.run_dir else current_or_new(default, self._is_current)
-        )
-        self.winner_file = self.path / "tuned" / f"{slug(settings.model.name)}_{slug(split.name)}.yaml"
+        name = f"{slug(settings.model.name)}_{slug(split.name)}"
+        default = (shared or OUTPUTS) / f"tune-{name}-{self.question[:8]}"
+        is_named = settings.run_dir and not shared
+        self.path = Path(str(settings.run_dir)).expanduser() if is_named else current_or_new(default, self._is_current)
+        others = "".join(f"_{slug(word)}" for word in label.split() if not word.startswith(("model=", "dataset=")))
+        self.winner_file = (shared or self.path) / "tuned" / f"{name}{others}.yaml"
         if is_occupied(self.path) and not (self.path / JOURNAL).exists():
             raise InputError(f"{self.path} holds something other than a study. Choose another run_dir.")
-        imported_modules(settings)  # now, so that they are hashed as they are imported
         # Building the model refuses at once what is wrong for every trial, and says what its `auto` settings come to.
         self.defaults = with_choices(settings, Training(settings, split).module.model.chosen).flat()
 
@@ -71,7 +73,7 @@ class Study:
         if self.winner_file.exists() and study.user_attrs.get("winner") not in (None, hash_file(self.winner_file)):
             raise InputError(f"{self.winner_file} was edited, so it is kept. Move it away to go on with the study.")
 
-    def run(self, on_trial: Callable[[FrozenTrial], None], observer: Observer) -> Tuned:
+    def run(self, on_trial: Callable[[int, FrozenTrial], None], observer: Observer) -> Tuned:
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / JOURNAL).touch()
         parent = Tracker(self.settings)
@@ -83,7 +85,9 @@ class Study:
             parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
             try:
                 while (seconds := self._seconds_left(study)) > 0 and (trial := self._untried(study)):
-                    on_trial(self._trial(study, trial, parent, time.monotonic() + seconds, observer))
+                    on_trial(
+                        len(_finished(study)), self._trial(study, trial, parent, time.monotonic() + seconds, observer)
+                    )
                 winner = self._winner(study)
                 self._require_unedited_winner(study)
                 write_text(self.winner_file, winner.to_yaml())
@@ -110,13 +114,10 @@ class Study:
         if not study.user_attrs:
             study.set_user_attr("question", self.question)
             study.set_user_attr("id", uuid.uuid4().hex)
-            flat = self.defaults  # the first trial is the defaults, as far as the space holds them
-            study.enqueue_trial({key: flat[key] for key, kind in self.space.items() if _holds(kind, flat[key])})
         if study.user_attrs["question"] != self.question or not self._is_current(self.path):
             raise InputError(f"{self.path} holds a study of other settings, data or code. Choose another run_dir.")
-        for trial in study.get_trials(states=[TrialState.RUNNING]):  # cut off: it is tried again
+        for trial in study.get_trials(states=[TrialState.RUNNING]):  # cut off: it will be drawn again
             study.tell(trial.number, state=TrialState.FAIL)
-            study.enqueue_trial(trial.params)
         return study
 
     def _seconds_left(self, study: optuna.Study) -> float:
@@ -127,14 +128,17 @@ class Study:
 
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
-        tried = [_values(trial) for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
-        kinds = self.space.values()
+        tried, kinds = list(map(_values, _finished(study))), self.space.values()
+        if not tried and not study.get_trials(
+            states=[TrialState.WAITING]
+        ):  # the defaults, as far as the space holds them
+            study.enqueue_trial({key: x for key, kind in self.space.items() if _holds(kind, x := self.defaults[key])})
         size = math.prod(
             len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
         )
         for attempt in range(MOST_DRAWS if len(tried) < size else 0):
-            # Seeded by the trial's number, so that a study which was stopped goes on with new draws.
-            seed = (self.settings.seed + len(study.get_trials(deepcopy=False))) % 2**32
+            # A draw depends only on the finished trials, so a study that was stopped goes on as an unbroken one would.
+            seed = seed_for(self.settings.seed, len(tried), attempt)
             guided = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
             study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
             if _values(trial := study.ask(self.space)) not in tried:
@@ -148,7 +152,10 @@ class Study:
         started, select = time.monotonic(), self.settings.eval.select
         values, tracker, pruned = _values(trial), Tracker(self.settings), False
         tags = {"mlflow.parentRunId": parent.run_id, "recsys.kind": "trial"}
-        tracker.open(uuid.uuid4().hex, f"trial {trial.number}", self.settings.flat() | values, tags)
+        number = len(_finished(study))  # a trial that was cut off takes up its own MLflow run again
+        tracker.open(
+            hash_json([study.user_attrs["id"], number]), f"trial {number}", self.settings.flat() | values, tags
+        )
 
         def observe(progress: Progress) -> None:
             nonlocal pruned
@@ -183,7 +190,12 @@ class Study:
             errors = [trial.user_attrs["error"] for trial in study.trials if "error" in trial.user_attrs]
             raise InputError(f"Every trial failed. The last: {errors[-1]}")
         settings, spent = self.settings, _spent(study)
-        given = {key: value for key, value in settings.recipe().items() if settings.was_given(key) and key != "refit"}
+        named_above = ("model.name", "model._target_", "loss.name", "loss._target_", "sampler.name", "sampler._target_")
+        given = {
+            key: x
+            for key, x in settings.recipe().items()
+            if settings.differs(key) and key not in (*named_above, "refit")
+        }
         return Tuned(
             model=settings.model.name,
             loss=settings.loss.name,
@@ -209,8 +221,15 @@ class Study:
         return edges
 
 
+def _finished(study: optuna.Study) -> list[FrozenTrial]:
+    """Without the draws that were repeats, and the trials that were cut off."""
+    scored = (TrialState.COMPLETE, TrialState.PRUNED)
+    trials = [trial for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
+    return [trial for trial in trials if trial.state in scored or "error" in trial.user_attrs]
+
+
 def _spent(study: optuna.Study) -> list[float]:
-    return [trial.user_attrs["seconds"] for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
+    return [trial.user_attrs["seconds"] for trial in _finished(study)]
 
 
 def _values(trial: optuna.Trial | FrozenTrial) -> dict[str, Any]:
@@ -227,18 +246,18 @@ def _holds(kind: BaseDistribution, value: Any) -> bool:
 def _space(settings: Settings) -> dict[str, BaseDistribution]:
     """The model's search space, less what the command line or a variant's file fixes, and what has no use here."""
     space: dict[str, BaseDistribution] = {}
-    flat, own = settings.flat(), variant_keys(settings)
+    flat = settings.flat()
     for key, choice in (settings.search or {}).items():
-        if key in own and any(text.lstrip("+").startswith(f"search.{key}") for text in settings.overrides):
+        if key in settings.pinned and settings.differs(f"search.{key}"):
             raise InputError(
-                f"The file of {settings.model.name} sets {key}. To search it, list it under `search` there."
+                f"{key} is set here or in a variant's file. To search it, unset it or list it under `search`."
             )
-        if choice is None or key in own or settings.was_given(key):
+        if choice is None or key in settings.pinned:
             continue
         if key not in flat and key.startswith(("loss.", "sampler.")):
             continue
         for value in (choice.low, choice.high) if isinstance(choice, Range) else choice:
-            settings.changed({key: value})
+            with_checked_components(settings.changed({key: value}))
         try:
             space[key] = (
                 FloatDistribution(**dict(choice)) if isinstance(choice, Range) else CategoricalDistribution(choice)

@@ -1,4 +1,5 @@
 import math
+from typing import Annotated
 
 import torch
 from torch import Tensor
@@ -6,6 +7,7 @@ from torch import Tensor
 from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
 from recsys.sampling.base import AdaptiveSampler, Snapshot
+from recsys.settings.kinds import Positive
 
 TRIES = (2, 16, 256)  # in each round, for the draws that have met only seen items so far
 
@@ -19,7 +21,9 @@ class AdaptiveOversampler(AdaptiveSampler):
 
     needs_dot_product = True
 
-    def __init__(self, graph: SignedGraph, negatives: int, rank_scale: float) -> None:
+    def __init__(
+        self, graph: SignedGraph, negatives: int, rank_scale: Annotated[Positive, "λ: the mean rank that is drawn"]
+    ) -> None:
         super().__init__(graph, negatives)
         self.rank_scale, self.draws_left = rank_scale, 0.0
 

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import torch
 from torch import Tensor
 
@@ -7,6 +9,7 @@ from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
 from recsys.graph.walks import PageRank
 from recsys.sampling.base import Sampler
+from recsys.settings.kinds import Count, Fraction, Natural
 
 
 class CurriculumSampler(Sampler):
@@ -19,7 +22,12 @@ class CurriculumSampler(Sampler):
     hard: Tensor
 
     def __init__(
-        self, graph: SignedGraph, negatives: int, window: tuple[float, float], most_hard: int, pool: int
+        self,
+        graph: SignedGraph,
+        negatives: int,
+        window: Annotated[tuple[Fraction, Fraction], "the ranks of hard negatives, as shares of the catalogue"],
+        most_hard: Annotated[Natural, "the most hard negatives of an edge"],
+        pool: Annotated[Count, "the draws from the window that each user keeps"],
     ) -> None:
         super().__init__(graph, negatives)
         if window[0] >= window[1]:

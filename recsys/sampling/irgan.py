@@ -1,9 +1,12 @@
+from typing import Annotated, Literal
+
 import torch
 from torch import Tensor
 
 from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
 from recsys.sampling.base import Sampler
+from recsys.settings.kinds import Count, Dim, Natural, Positive
 
 RESOLUTION = 2**36  # probabilities become integers, so that no rounding can land on a seen item
 
@@ -22,12 +25,12 @@ class AdversarialSampler(Sampler):
         self,
         graph: SignedGraph,
         negatives: int,
-        role: str,
-        dim: int,
-        temperature: float,
-        warmup_epochs: int,
-        pool: int,
-        lr: float,
+        role: Annotated[Literal["discriminator", "generator"], "the part of the run's model"],
+        dim: Annotated[Dim, "the width of the other side"],
+        temperature: Annotated[Positive, "T of the generator's softmax"],
+        warmup_epochs: Annotated[Natural, "epochs of BPR for the generator, before the game"],
+        pool: Annotated[Count, "candidates for each negative in those epochs"],
+        lr: Annotated[Positive, "the generator's rate in the game"],
     ) -> None:
         super().__init__(graph, negatives)
         self.role, self.dim, self.temperature = role, dim, temperature

@@ -1,9 +1,12 @@
+from typing import Annotated
+
 import torch
 from torch import Tensor
 
 from recsys.graph.dense import uniform
 from recsys.graph.signed import SignedGraph
 from recsys.sampling.base import AdaptiveSampler, Snapshot, best_of_each_group
+from recsys.settings.kinds import Count, Natural, Positive, Weight
 
 HISTORY = 5  # epochs
 
@@ -23,11 +26,11 @@ class MemorySampler(AdaptiveSampler):
         graph: SignedGraph,
         negatives: int,
         width: int,
-        memory: int,
-        fresh: int,
-        temperature: float,
-        variance_weight: float,
-        warmup_epochs: int,
+        memory: Annotated[Count, "S₁: the items that a user's memory holds for each negative"],
+        fresh: Annotated[Count, "S₂: the uniform items that compete with them"],
+        temperature: Annotated[Positive, "τ of that competition"],
+        variance_weight: Annotated[Weight, "α: the weight of a score's deviation"],
+        warmup_epochs: Annotated[Natural, "T₀: the epochs over which α grows"],
     ) -> None:
         super().__init__(graph, negatives)
         self.fresh, self.temperature, self.n_users = fresh * negatives, temperature, graph.n_users

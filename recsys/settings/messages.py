@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 def suggest(word: str, known: Any) -> str:
@@ -13,10 +14,12 @@ def suggest(word: str, known: Any) -> str:
 
 
 def unknown_key(key: str, known: Any) -> str:
-    return f"There is no setting {key}.{suggest(key, known)} `--cfg job` lists the settings of this model."
+    is_lightnings = key.startswith(("trainer.", "callbacks.", "logger."))
+    remedy = f"Lightning's arguments are added as +{key}=VALUE." if is_lightnings else "`--cfg job` lists the settings."
+    return f"There is no setting {key}.{suggest(key, known)} {remedy}"
 
 
-def explain(error: ValidationError, content: Any) -> str:
+def explain(error: "ValidationError", content: Any) -> str:
     # pydantic names a union's member in the location, and a range of `search` is one.
     problems: list[Any] = [one | {"loc": [step for step in one["loc"] if step != "Range"]} for one in error.errors()]
     path = []

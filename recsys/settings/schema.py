@@ -25,12 +25,12 @@ from recsys.settings.kinds import (
     Switch,
     Text,
     Weight,
-    checker_for,
 )
-from recsys.settings.messages import explain, reasons, unknown_key
+from recsys.settings.messages import explain, unknown_key
 from recsys.settings.tracking import TrackingSettings
 
 MAX_CUTOFF = 1000
+PROVENANCE = {"overrides", "pinned", "non_default", "config_dirs"}  # where the settings came from
 PROTOCOL_KEYS = {"mask_valid", "mask_dislikes", "users", "cold_users"}
 NOT_PASSED_THROUGH = {
     "callbacks": "use the group callbacks=NAME, or +callbacks.NAME._target_=CLASS",
@@ -166,6 +166,7 @@ class TuneSettings(Section):
     trials: Count | None
     minutes: Positive | None
     prune: Switch
+    jobs: Count | None = None
 
 
 class Range(Section):
@@ -195,15 +196,17 @@ class Settings(Section):
     cache_dir: Text | None
     run_dir: Text | None
     tracking: TrackingSettings
-    overrides: list[str] = Field(default_factory=list)  # as the user gave them
+    overrides: list[str] = Field(default_factory=list)  # that repeat the run. Nothing else depends on them
+    pinned: list[str] = Field(default_factory=list)  # keys that the user or a variant set, which tuning leaves alone
+    non_default: list[str] = Field(default_factory=list)  # keys whose values are not those of the model and the dataset
     config_dirs: list[str] = Field(default_factory=list)  # where the user's own YAML files and classes lie
 
-    def was_given(self, key: str) -> bool:
-        """Whether the command line, a sweep or a Python caller set this key, or chose this group."""
-        return any(override.lstrip("+~").partition("=")[0] == key for override in self.overrides)
+    def differs(self, *keys: str) -> str | None:
+        """The first of these keys, or under them, that is not as the model's and the dataset's files have it."""
+        return next((name for name in self.non_default for key in keys if f"{name}.".startswith(f"{key}.")), None)
 
     def flat(self) -> dict[str, Any]:
-        return flatten(self.model_dump(mode="json", exclude={"search", "tune", "overrides", "config_dirs"}))
+        return flatten(self.model_dump(mode="json", exclude={"search", "tune", *PROVENANCE}))
 
     def recipe(self) -> dict[str, Any]:
         """The settings that decide what is learnt from a given split, the seed apart."""
@@ -246,20 +249,22 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _by_setting(search: Mapping[str, Any]) -> dict[str, Any]:
+    """A search space by dotted keys. A model's file has those, while an override such as search.optim.lr.high nests."""
+    space: dict[str, Any] = {}
+    for key, value in flatten(search).items():
+        setting, _, field = key.rpartition(".")
+        if field in Range.model_fields:
+            space[setting] = (old if isinstance(old := space.get(setting), dict) else {}) | {field: value}
+        else:
+            space[key] = value
+    return space
+
+
 def check(content: Mapping[str, Any]) -> Settings:
     """Settings from plain values, or an InputError that names the first wrong one."""
-    content = concealed(content)
+    content = concealed({**content, "search": _by_setting(content.get("search") or {})})
     try:
-        settings = Settings.model_validate(content)
+        return Settings.model_validate(content)
     except ValidationError as error:
         raise InputError(explain(error, content)) from None
-    for group in ("model", "sampler", "loss"):
-        component = getattr(settings, group)
-        if not component.target.startswith("recsys."):
-            continue  # a user's class is checked against its own annotations when it is built
-        for name, value in component.arguments.items():
-            try:
-                component.model_extra[name] = checker_for(name).validate_python(value)
-            except ValidationError as error:
-                raise InputError(f"{group}.{name}={value}: {reasons(error.errors())}.") from None
-    return settings

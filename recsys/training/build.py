@@ -1,14 +1,11 @@
 """From settings to a model, a sampler and a loss, refusing combinations that have no meaning."""
 
-import inspect
-import pkgutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, get_type_hints
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import ConfigDict, TypeAdapter, ValidationError
 from torch import nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
@@ -23,14 +20,11 @@ from recsys.memory import available_bytes, checking_against, require_memory
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
 from recsys.sampling.base import Sampler
 from recsys.sampling.irgan import AdversarialSampler
-from recsys.secrets import revealed
-from recsys.settings.messages import suggest
-from recsys.settings.places import make_importable
-from recsys.settings.schema import Component, OptimSettings, Settings
+from recsys.settings.schema import OptimSettings, Settings
+from recsys.training.components import construct, declared, find_class
 from recsys.training.game import Game
 from recsys.training.objective import Objective
 
-Built = TypeVar("Built")
 COPIES_IN_TRAINING = 5  # the weights, their gradient, Adam's two moments and the best copy
 FEW_WEIGHTS = 1 << 26  # bytes, which are not worth a look at the free memory
 
@@ -78,63 +72,21 @@ def building(settings: Settings) -> Iterator[None]:
         yield
 
 
-def import_class(target: str, key: str, bases: tuple[type, ...], settings: Settings) -> Any:
-    make_importable(settings.config_dirs)
-    try:
-        found = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"{key}._target_={target} cannot be imported ({error}). Put its file in the folder of --config-dir."
-        ) from None
-    # Nothing else is ever called, so the config of a run folder from elsewhere cannot run just any function.
-    if not (isinstance(found, type) and issubclass(found, bases)):
-        names = " or ".join(f"{base.__module__}.{base.__name__}" for base in bases[:2])
-        raise InputError(f"{key}._target_={target} must be a subclass of {names}.")
-    return found
-
-
-def find_class(settings: Settings, group: str, base: type[Built]) -> type[Built]:
-    return import_class(getattr(settings, group).target, group, (base,), settings)
-
-
-def construct(kind: type[Built], group: str, component: Component, **offered: Any) -> Built:
-    """Call a class with its settings, checked against its annotations, and with whatever it takes of `offered`."""
-    signature, hints = inspect.signature(kind.__init__), get_type_hints(kind.__init__)
-    takes = {
-        name: p
-        for name, p in list(signature.parameters.items())[1:]
-        if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)
-    }
-    arguments = {name: value for name, value in offered.items() if name in takes}
-    for name, value in component.arguments.items():
-        if name not in takes:
-            raise InputError(f"{component.name} has no setting {group}.{name}.{suggest(name, takes)}")
-        try:
-            checker = TypeAdapter(hints.get(name, Any), config=ConfigDict(arbitrary_types_allowed=True))
-            arguments[name] = checker.validate_python(revealed(value))
-        except ValidationError as error:
-            raise InputError(f"{group}.{name}={value}: {error.errors()[0]['msg'].removeprefix('Input ')}.") from None
-    for name, parameter in takes.items():
-        if name not in arguments and parameter.default is parameter.empty:
-            raise InputError(f"{component.name} needs the setting {group}.{name}. Add it to its YAML file.")
-    return kind(**arguments)
-
-
 def build_loss(settings: Settings, graph: SignedGraph) -> RankingLoss:
-    return construct(find_class(settings, "loss", RankingLoss), "loss", settings.loss, graph=graph)
+    return construct(find_class(settings, "loss"), "loss", settings.loss, graph=graph)
 
 
 def build_sampler(settings: Settings, model: EmbeddingModel) -> Sampler:
-    kind = find_class(settings, "sampler", Sampler)
+    kind = find_class(settings, "sampler")
     offered: dict[str, Any] = {"graph": model.graph, "negatives": settings.sampler.negatives}
-    if "width" in inspect.signature(kind).parameters:  # of the final embeddings
+    if "width" in declared(kind):  # of the final embeddings
         with torch.no_grad():
             offered["width"] = model(torch.arange(1)).shape[1]
     return construct(kind, "sampler", settings.sampler, **offered)
 
 
 def build_model(settings: Settings, split: Split) -> Recommender:
-    kind = find_class(settings, "model", Recommender)
+    kind = find_class(settings, "model")
     graph = training_graph(split, settings, kind.signed, kind.needs_dislikes)
     torch.manual_seed(seed_for(settings.seed))
     model = construct(kind, "model", settings.model, graph=graph)
@@ -157,9 +109,8 @@ def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
 def build_objective(settings: Settings, model: Recommender) -> Objective | None:
     """What gradient training minimises, or None for a solver."""
     if isinstance(model, SolvedModel):
-        given = [text for text in settings.overrides if text.lstrip("+").startswith(("sampler", "loss", "optim"))]
-        if given:
-            raise InputError(f"{settings.model.name} has no sampler, loss or optimiser. Leave out {given[0]}.")
+        if key := settings.differs("sampler", "loss", "optim"):
+            raise InputError(f"{settings.model.name} has no sampler, loss or optimiser. Leave {key} as it is.")
         if settings.trainer.ranks > 1:
             raise InputError(f"{settings.model.name} is solved on one device. Leave trainer.devices at 1.")
         return None

@@ -57,9 +57,9 @@ class Objective(nn.Module):
             if self.loss.shared_negatives == "all":
                 raise InputError(f"loss={loss} needs scores that are dot products, and {model}'s are not.")
             self.loss.shared_negatives = 0  # its own scores, over the sampler's negatives alone
-        if not self.loss.uses_sampler and any(map(settings.was_given, ("sampler", "sampler.negatives"))):
+        if not self.loss.uses_sampler and settings.differs("sampler.name", "sampler.negatives"):
             raise InputError(f"loss={loss} counts every item and draws no negatives. Leave the sampler out.")
-        if "adam" not in settings.optim.name and any(map(settings.was_given, ("optim.beta2", "optim.eps"))):
+        if "adam" not in settings.optim.name and settings.differs("optim.beta2", "optim.eps"):
             raise InputError(f"optim.name={settings.optim.name} does not use optim.beta2 or optim.eps. Leave them out.")
         if self.by_user and self.positives == "users":
             raise InputError(

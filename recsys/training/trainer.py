@@ -24,7 +24,7 @@ from recsys.errors import InputError
 from recsys.secrets import revealed
 from recsys.settings.messages import unknown_key
 from recsys.settings.schema import Settings
-from recsys.training.build import import_class
+from recsys.training.components import import_class
 
 # Nothing else is ever built, so the config of a run folder from elsewhere cannot call just any function.
 TRAINER_PARTS = (Callback, Logger, Profiler, Strategy, Precision, CheckpointIO, ClusterEnvironment)

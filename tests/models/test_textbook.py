@@ -10,8 +10,8 @@ import torch.nn.functional as F
 from recsys.api import Data, fit
 from recsys.data.prepare import prepare
 from recsys.graph.dense import dropout
-from recsys.models.base import Recommender
-from recsys.training.build import build_loss, build_sampler, construct, find_class
+from recsys.training.build import build_loss, build_sampler
+from recsys.training.components import construct, find_class
 from recsys.training.loaders import EdgeBatch
 from recsys.training.objective import Objective, total
 from tests.helpers import (
@@ -34,7 +34,7 @@ class Case:
         torch.manual_seed(0)
         changes = {f"model.{key}": value for key, value in {"dim": 8, **arguments}.items()}
         settings = settings_for({**changes, "optim.l2": L2}, model=name).changed({"sampler.negatives": 2})
-        kind = find_class(settings, "model", Recommender)
+        kind = find_class(settings, "model")
         self.graph = graph or random_graph(signed=kind.signed)
         self.model = model = construct(kind, "model", settings.model, graph=self.graph)
         model.prepare()

@@ -141,8 +141,8 @@ def test_only_code_that_can_change_a_result_counts():
     for folder in ("recsys", "conf"):
         shutil.copytree(ROOT / folder, f"site/{folder}")
     code = """
-import pathlib, recsys.data.prepare, recsys.runs.sweeps, recsys.settings.library
-settings = recsys.settings.library.compose({}, {"tuned": False})
+import pathlib, recsys.data.prepare, recsys.runs.sweeps, recsys.settings.compose
+settings = recsys.settings.compose.compose({}, {"tuned": False})
 print(recsys.runs.sweeps.Job.plan("job", settings, recsys.data.prepare.prepare(settings), pathlib.Path()).folder.path)
 """
 
@@ -155,3 +155,25 @@ print(recsys.runs.sweeps.Job.plan("job", settings, recsys.data.prepare.prepare(s
     first = hash_after_editing()
     assert hash_after_editing("reporting/plots.py", "cli/terminal.py", "runs/tracking.py") == first
     assert hash_after_editing("evaluation/metrics.py") != first
+
+
+def test_a_run_folder_carries_its_code_which_is_imported_only_when_trusted(command):
+    command("--config-dir", "mine", *JOB, "run_dir=run")
+    lists = command("recommend", "run", "--user", "u001")
+    assert {"my_model.py", "layers.py", "parts/late.py"} <= {
+        str(path.relative_to("run/code")) for path in Path("run/code").rglob("*.py")
+    }
+    write_files({"mine/layers.py": "def squash(x):\n    return x.abs()\n"})
+    with pytest.warns(UserWarning, match="layers changed since"):
+        assert command("recommend", "run", "--user", "u001") != lists
+    assert command("recommend", "run", "--user", "u001", "--trust-code") == lists
+
+    shutil.rmtree("mine")
+    assert "identical" in command("rerun", "run", "--trust-code")
+    write_files({"run/code/layers.py": "open('imported', 'w').close()"})
+    config = Path("run/config.yaml")
+    stored = config.read_text()
+    for named in ("mine", "run/code", Path("run/code").absolute()):
+        config.write_text(stored.replace(str(Path("mine").absolute()), str(named)))
+        assert all("--trust-code" in command(name, "run", code=1) for name in ("rerun", "recommend"))
+    assert "Test results on" in command("report", "run", "--analyses") and not Path("imported").exists()

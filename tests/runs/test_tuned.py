@@ -8,8 +8,8 @@ import yaml
 import recsys
 from recsys.data.prepare import prepare
 from recsys.runs.folder import RunFolder, find_runs
-from recsys.runs.tuned import PAPERS, apply_tuned
-from recsys.settings.places import CONF, options
+from recsys.runs.tuned import apply_tuned
+from recsys.settings.places import options
 from recsys.settings.schema import flatten
 from recsys.training.build import build_model
 from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, batch_of, settings_for, write_files
@@ -17,7 +17,7 @@ from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, batch_of, settings_for, 
 SHIPPED = {name: yaml.safe_load(path.read_text()) for name, path in options("tuned").items()}
 
 
-@pytest.mark.parametrize("model", yaml.safe_load((CONF / PAPERS).read_text()))
+@pytest.mark.parametrize("model", options("paper"))
 def test_a_papers_settings_apply_below_the_command_line(model):
     settings, record = apply_tuned(settings_for({"tuned": "paper", "optim.lr": 0.123}, model=model), None)
     assert settings.optim.lr == 0.123
@@ -108,7 +108,9 @@ def test_a_models_own_tuned_file_comes_before_a_borrowed_one(cli, trained):
     write_tuned("sigrec", {"optim.lr": 0.02})
     write_tuned("sigrec_no_sign_loss", {"optim.lr": 0.03}, "mine/tuned/own.yaml")
     assert trained("model=sigrec_no_sign_loss")["optim.lr"] == 0.03
-    assert trained("model=sigrec_no_sign_loss", "tuned=sigrec")["optim.lr"] == 0.02
+    assert trained("model=sigrec_no_sign_loss", "tuned=sigrec")["optim.lr"] == 0.03  # as its file says anyway
+    assert trained("model=sigrec", "tuned=sigrec_no_sign_loss")["optim.lr"] == 0.03
+    assert trained("model=sigrec", "optim={lr:0.01}")["optim.lr"] == 0.01  # however it is spelt
     assert "none were tuned for lightgcn_wide or lightgcn" in cli("model=lightgcn_wide", *BRIEF)
 
 

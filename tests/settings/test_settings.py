@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from recsys.cli.overrides import single_settings
-from recsys.settings.kinds import PARAMETERS
 from recsys.settings.places import options
+from recsys.training.components import BASES, declared, find_class
 from tests.helpers import settings_for
 
-CHOICES = [{group: name} for group in ("model", "sampler", "loss", "dataset", "split") for name in options(group)]
+CHOICES = [{group: name} for group in ("model", "sampler", "loss") for name in options(group)]
 MIXED = [{"model": "siren", "sampler": "irgan"}, {"model": "neumf", "loss": "bpr"}, {"sampler": "irgan", "loss": "bpr"}]
 
 
@@ -16,7 +16,9 @@ MIXED = [{"model": "siren", "sampler": "irgan"}, {"model": "neumf", "loss": "bpr
 def test_python_and_hydra_compose_the_same_settings(choices):
     ours = settings_for(**choices)
     assert ours == single_settings(ours.overrides, [])
-    assert {*ours.model.arguments, *ours.sampler.arguments, *ours.loss.arguments} <= set(PARAMETERS)
+    for group in BASES:  # every setting is declared, with its meaning, beside its code
+        takes = declared(find_class(ours, group))
+        assert all(takes[name].meaning for name in getattr(ours, group).arguments)
     assert set(ours.search or {}) <= set(ours.flat())
 
 
@@ -55,7 +57,9 @@ def test_the_command_line_changes_the_search_space():
         ("search.optim.lr.low=slow", "search.optim.lr.low=slow: should be a valid number"),
         ("search.model.omega.low=0", "search.model.omega.high is missing"),
         ("model.dim=8,16", "Add -m"),
-        ("hydra.run.dir=here", "run_dir=FOLDER"),
+        ("optim={rate:1}", "no setting optim.rate"),
+        ("optim.lr=(", "cannot be read"),
+        ("hydra/launcher=nowhere", "Could not find 'hydra/launcher/nowhere'"),
         ("+sweep=margins", "Did you mean margin?"),
     ],
 )
@@ -63,7 +67,9 @@ def test_a_wrong_setting_is_named(cli, argument, message):
     assert message in cli(argument, code=1)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["model.margni=1"], ["model.margin=2"], ["-m", "model.dim=8,0"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["model.margni=1"], ["-m", "model.dmi=8,0"], ["-m", "seed=range(1000000000)"]]
+)
 def test_help_and_mistakes_do_not_wait_for_heavy_imports(arguments):
     code = (
         "import sys, atexit;"

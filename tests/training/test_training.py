@@ -249,7 +249,7 @@ def test_fitting_leaves_the_callers_generator_and_switches_alone(data):
     assert list(Path().iterdir()) == []
 
 
-def test_two_processes_learn_the_same_weights_with_no_hydra_and_no_mlflow():
+def test_two_processes_learn_the_same_weights_with_no_mlflow():
     code = f"""
 import sys, recsys, torch
 from recsys.runs.folder import hash_weights
@@ -257,7 +257,7 @@ torch.set_num_threads(2)
 data = recsys.load_data("demo")
 for model, seed in [(name, 0) for name in {EMBEDDING_MODELS}] + [("bprmf", 1)]:
     print(hash_weights(recsys.fit(model, data, {{"trainer.max_epochs": 1}}, seed=seed).model.state_dict()))
-assert not {{"hydra", "mlflow"}} & set(sys.modules)
+assert "mlflow" not in sys.modules
 """
     environment = {**os.environ, "GOMP_SPINCOUNT": "1000"}
     first, second = (

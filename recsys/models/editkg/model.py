@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import polars as pl
 import torch
 import torch.nn.functional as F
@@ -12,6 +14,7 @@ from recsys.memory import require_memory
 from recsys.models.base import EmbeddingModel, SideLoss
 from recsys.models.editkg.completion import Completion
 from recsys.models.editkg.purifier import PurifiedGraph
+from recsys.settings.kinds import Count, Dim, Layers, Number, Share, Switch, Weight, Widths
 
 EDIT_EVERY = 3  # epochs between two rounds of the generator and the completion model
 MMD_SAMPLE = 256
@@ -31,21 +34,21 @@ class EditKG(EmbeddingModel):
     def __init__(
         self,
         graph: SignedGraph,
-        dim: int,
-        layers: int,
-        hidden: list[int],
-        neighbours: int,
-        link_threshold: float,
-        cosine_weight: float,
-        min_common: int,
-        gate_threshold: float,
-        use_knowledge: bool,
-        generator: bool,
-        deleter: bool,
-        completion: bool,
-        gradient_match: bool,
-        completion_epochs: int,
-        completion_prior: float,
+        dim: Dim,
+        layers: Layers,
+        hidden: Annotated[Widths, "the widths of the gates and the completion model"],
+        neighbours: Annotated[Count, "the most items from which one item takes attributes"],
+        link_threshold: Annotated[Number, "η: the least similarity of such an item"],
+        cosine_weight: Annotated[Weight, "the weight of the cosine in that similarity, beside NPMI"],
+        min_common: Annotated[Count, "the fewest users that two such items share"],
+        gate_threshold: Annotated[Share, "μ: a triple with a lower gate is deleted"],
+        use_knowledge: Annotated[Switch, "false gives the control without a graph"],
+        generator: Annotated[Switch, "whether attributes are added"],
+        deleter: Annotated[Switch, "whether attributes are gated"],
+        completion: Annotated[Switch, "whether a completion model guides the gates"],
+        gradient_match: Annotated[Switch, "whether that guidance may never oppose the ranking"],
+        completion_epochs: Annotated[Count, "epochs of the completion model before training"],
+        completion_prior: Annotated[Weight, "ours: the weight of the completion model's logit in each gate"],
     ) -> None:
         super().__init__(graph, dim, activations=40)
         nn.init.xavier_uniform_(self.table.weight)
@@ -114,9 +117,10 @@ class EditKG(EmbeddingModel):
         return SideLoss(loss, self.generated.gate_parameters(), self.gradient_match)
 
     @torch.no_grad()
-    def edits(self) -> pl.DataFrame:
+    def edits(self) -> pl.DataFrame | None:
         """Each item's given attributes, kept or deleted, and its generated ones, added or rejected."""
-        assert self.knowledge is not None
+        if self.knowledge is None:
+            return None
         sides = [
             (self.given, self.knowledge.primary, "kept", "deleted"),
             (self.generated, self.potential, "added", "rejected"),

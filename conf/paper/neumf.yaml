@@ -1,0 +1,6 @@
+# @package _global_
+# The authors' code: a tower of 64 → 32 → 16 → 8, and about 256 pairs a batch.
+model: {product_dim: 8, dim: 32}
+optim: {lr: 0.001, batch_size: 52, l2: 0.0}
+trainer: {max_epochs: 20}
+eval: {every: 1}

@@ -1,0 +1,6 @@
+# @package _global_
+# The authors' code.
+optim: {lr: 0.001, batch_size: 2048, l2: 0.0001}
+trainer: {max_epochs: 20}
+eval: {every: 1}
+model: {noise: 0.2, contrast_weight: 0.2, temperature: 0.15, l2_on: output}

@@ -1,0 +1,177 @@
+"""Composition, by Hydra for every caller, and the step from what it composed to checked settings."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import JobRuntime
+from hydra.errors import HydraException
+from hydra.version import VersionBase
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from recsys.errors import InputError
+from recsys.settings.messages import unknown_key
+from recsys.settings.overrides import SWEEP, TUNED, as_typed, each_value, parsed, quoted
+from recsys.settings.places import CONF, GROUPS, find_option
+from recsys.settings.schema import Settings, check, flatten
+
+VERSION_BASE = "1.3"
+_OPEN_KEYS = ("search.", "dataset.labels", TUNED)  # under these, the user's own words are keys
+_NOT_SETTINGS = ("hydra", "grids", "defaults")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise InputError(" ".join(str(error).split("\n\n")[0].split()) or repr(error.__cause__)) from None
+
+
+def search_path(config_dirs: Sequence[str]) -> str:
+    return f"hydra.searchpath=[{','.join(quoted(f'file://{folder}') for folder in config_dirs)}]"
+
+
+def hydra_config_dirs(about: Any) -> list[str]:
+    """The reverse of `search_path`, from Hydra's own config."""
+    return [folder.removeprefix("file://") for folder in about.searchpath if folder.startswith("file://")]
+
+
+def _run_hydra(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
+    """The caller may be a Hydra application, as our own command line is, and gets its state back."""
+    outer, version, job = GlobalHydra.instance().hydra, VersionBase.instance().getbase(), copy.copy(JobRuntime().conf)
+    GlobalHydra.instance().clear()
+    try:
+        with explained(), hydra.initialize_config_dir(str(CONF), version_base=VERSION_BASE):
+            return hydra.compose("config", [*words, search_path(config_dirs)])
+    finally:
+        JobRuntime().conf, VersionBase.instance().version_base = job, version
+        if outer is not None:
+            GlobalHydra.instance().initialize(outer)
+
+
+def _plain(config: Any, resolve: bool = False) -> dict[str, Any]:
+    keys = [str(key) for key in config if key not in _NOT_SETTINGS]
+    with explained():
+        return cast(dict, OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=resolve))
+
+
+def _files_only(words: Sequence[str], config_dirs: Sequence[str]) -> dict[str, Any]:
+    """What the files of these group choices come to. It takes Hydra 0.1 s, so it is kept until one is edited."""
+    files = sorted(path for folder in (str(CONF), *config_dirs) for path in Path(folder).glob("[!.]*/*.yaml"))
+    edits = tuple((path, path.stat().st_mtime_ns) for path in files if path.parent.name != "tuned")
+    return _cached_files(tuple(sorted(words)), tuple(config_dirs), edits)
+
+
+@lru_cache(256)
+def _cached_files(words: tuple[str, ...], config_dirs: tuple[str, ...], _edits: Any) -> dict[str, Any]:
+    return _plain(_run_hydra(words, config_dirs))
+
+
+def require_choices(words: Sequence[str], config_dirs: Sequence[str]) -> None:
+    """Hydra refuses an unknown choice too, but suggests none, and prefers a shipped file to the user's in silence."""
+    for override in map(parsed, words):
+        if override.key_or_group in (*GROUPS, "sweep") and not override.is_delete():
+            for choice in each_value(override.input_line or ""):
+                if isinstance(name := parsed(choice).value(), str | int | float):
+                    find_option(override.key_or_group, str(name), config_dirs)
+
+
+def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: Sequence[str] = ()) -> Settings:
+    """For Python: the settings that the command line gives for these group choices and dotted keys."""
+    words = [f"{group}={name}" for group, name in choices.items()]
+    for group, name in choices.items():
+        find_option(group, name, config_dirs)
+    config = OmegaConf.create(_files_only(words, config_dirs))
+    with explained():
+        for key, value in values.items():
+            OmegaConf.update(config, key, value)
+    # Lightning's own classes check their arguments, and a class without a file is checked against its constructor.
+    is_open = ("trainer.", "callbacks.", "logger.", *["model."] * (choices.get("model") == "_class"))
+    checked = [key for key in values if not key.startswith(is_open)]
+    typed = [*words, *(f"{key}={value}" for key, value in values.items())]
+    return _to_settings(config, words, flatten(values), checked, typed, config_dirs)
+
+
+def from_words(words: Sequence[str], config_dirs: Sequence[str], config: DictConfig | None = None) -> Settings:
+    """For the command line: the settings of these words of Hydra's, which may have composed `config` already."""
+    words = [word for word in words if not word.lstrip("+~").startswith("hydra")]
+    require_choices(words, config_dirs)
+    config = _run_hydra(words, config_dirs) if config is None else config
+    files: list[str] = []
+    values: dict[str, Any] = {}
+    checked: list[str] = []
+    for word, override in zip(words, map(parsed, words), strict=True):
+        key, value = override.key_or_group, override.value()
+        is_group = key == "sweep" or any(Path(folder, key).is_dir() for folder in (str(CONF), *config_dirs))
+        if is_group and not isinstance(value, dict):
+            files.append(word)
+        elif not override.is_delete():
+            values |= flatten({key: value})
+            checked += flatten({key: value}) if not override.is_add() else []
+    return _to_settings(config, files, values, checked, list(map(as_typed, words)), config_dirs)
+
+
+def _to_settings(
+    config: DictConfig,
+    files: Sequence[str],
+    values: Mapping[str, Any],
+    checked: Sequence[str],
+    typed: list[str],
+    config_dirs: Sequence[str],
+) -> Settings:
+    """`files` are the group choices, `values` what was set by key, and `checked` the keys that must exist."""
+    content, chosen = _plain(config, resolve=True), dict(word.split("=", 1) for word in files if "=" in word)
+    content["tuned"] = content.pop(TUNED, content["tuned"])
+    known = flatten(_files_only(files, config_dirs)) if checked else {}
+    for key in checked:
+        is_known = any(
+            name == key or name.startswith(f"{key}.") or (key.startswith(f"{name}.") and x is None)
+            for name, x in known.items()
+        )
+        if not is_known and not key.startswith(_OPEN_KEYS):
+            raise InputError(unknown_key(key, [*known, *GROUPS]))
+    settings = check({**content, "config_dirs": list(config_dirs)})
+
+    own = _files_only([f"{group}={chosen[group]}" for group in ("dataset", "model") if group in chosen], config_dirs)
+    defaults = flatten(_plain(OmegaConf.create(own), resolve=True))
+    flat = flatten(content | {"search": settings.model_dump()["search"] or {}})
+    changed = [key for key, x in flat.items() if x != defaults.get(key, x if x is False else None)]
+    pinned = {*values, *changed, *_variant_keys(chosen.get("model"), config_dirs)}
+    if SWEEP in chosen:  # its file is part of the job, so what that sets is also among the words that repeat it
+        file: Any = OmegaConf.load(find_option("sweep", chosen[SWEEP], config_dirs))
+        groups = [
+            f"{key.removeprefix('override /')}={x}"
+            for entry in file.get("defaults", [])
+            if not isinstance(entry, str)
+            for key, x in entry.items()
+        ]
+        pinned |= set(body := flatten(_plain(file)))
+        typed = [*groups, *(f"{key}={x}" for key, x in body.items()), *(x for x in typed if "+sweep=" not in x)]
+    return settings.changed({"overrides": typed, "pinned": sorted(pinned), "non_default": changed})
+
+
+def _variant_keys(name: str | None, config_dirs: Sequence[str]) -> set[str]:
+    """What a model's file sets itself, if it is a variant: one that extends another model, or borrows its tuning."""
+    if name is None:
+        return set()
+    file: Any = OmegaConf.load(find_option("model", name, config_dirs))
+    parents = [entry for entry in file.get("defaults", []) if isinstance(entry, str) and entry != "_self_"]
+    if not parents and not isinstance(file.get("tuned"), str):
+        return set()
+    own = _plain(file)
+    searched = {key for key, space in (own.pop("search", None) or {}).items() if space is not None}  # starting points
+    inherited = (_variant_keys(parent, config_dirs) for parent in parents if parent.isidentifier())
+    return set(flatten(own)).union(*inherited) - searched
+
+
+def paper_settings(model: str, config_dirs: Sequence[str]) -> dict[str, Any]:
+    """By key: what conf/paper/MODEL.yaml sets."""
+    return flatten(_plain(OmegaConf.load(find_option("paper", model, config_dirs))))
