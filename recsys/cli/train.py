@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import hydra
@@ -64,7 +65,8 @@ def job(config: DictConfig) -> float | None:
     """One run, alone or as the job of another sweeper than ours, to which it returns its validation score."""
     prepare_process()
     about = HydraConfig.get()
-    settings = from_words(about.overrides.task, hydra_config_dirs(about), config)
+    words: Any = OmegaConf.to_container(about.overrides.task, resolve=False)
+    settings = from_words(words, hydra_config_dirs(about), config)
     if about.mode == RunMode.MULTIRUN:
         if config.grids:
             raise InputError("This sweep has `grids`, which only our sweeper reads. Leave hydra/sweeper out.")
