@@ -38,7 +38,9 @@ def run(given: Namespace) -> int:
     words, folders = given.overrides, search_folders(given.config_dir)
     if not given.shell_completion:
         may_sweep = given.multirun or any(word.lstrip("+").startswith(("sweep=", "hydra.mode=")) for word in words)
-        words = [*(for_hydra(word, may_sweep) for word in words), search_path(folders)]
+        # Another sweeper would not see that ++seed replaces the seed of its own parameters.
+        is_ours = not any(word.startswith("hydra/sweeper=") and word != "hydra/sweeper=recsys" for word in words)
+        words = [*(for_hydra(word, may_sweep, force=is_ours) for word in words), search_path(folders)]
         require_choices(words, folders)
     flags = {name: getattr(given, name.replace("-", "_")) for name in HYDRAS_FLAGS}
     words += [f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items() if value]

@@ -18,12 +18,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from recsys.errors import InputError
 from recsys.settings.messages import unknown_key
-from recsys.settings.overrides import SWEEP, TUNED, as_typed, each_value, parsed, quoted
+from recsys.settings.overrides import OPEN_KEYS, SWEEP, TUNED, as_typed, each_value, parsed, quoted
 from recsys.settings.places import CONF, GROUPS, find_option
 from recsys.settings.schema import Settings, check, flatten
 
 VERSION_BASE = "1.3"
-_OPEN_KEYS = ("search.", "dataset.labels", TUNED)  # under these, the user's own words are keys
 _NOT_SETTINGS = ("hydra", "grids", "defaults")
 
 
@@ -136,7 +135,7 @@ def _to_settings(
             name == key or name.startswith(f"{key}.") or (key.startswith(f"{name}.") and x is None)
             for name, x in known.items()
         )
-        if not is_known and not key.startswith(_OPEN_KEYS):
+        if not is_known and not key.startswith(OPEN_KEYS):
             raise InputError(unknown_key(key, [*known, *GROUPS]))
     settings = check({**content, "config_dirs": list(config_dirs)})
 

@@ -14,6 +14,7 @@ from recsys.settings.places import GROUPS
 
 MAX_JOBS = 5000
 TUNED = "tuned_override"  # Hydra would take `tuned=` for a choice among the files of conf/tuned/
+OPEN_KEYS = ("search.", "dataset.labels", "tuned")  # no file has the keys under these
 SWEEP = "+sweep@_global_"  # so that a sweep's file needs no header
 
 # Their values are text, in which Hydra's grammar would trip over `~`, `=`, `,` or a letter outside ASCII.
@@ -32,11 +33,11 @@ def parsed(word: str) -> Override:
     return _parser().parse_override(word)
 
 
-def for_hydra(word: str, may_sweep: bool) -> str:
+def for_hydra(word: str, may_sweep: bool, force: bool = True) -> str:
     """A word of the command line or of a sweep's file, as Hydra needs it.
 
-    A plain value gets `++`. Hydra checks a sweep's values against the default model, which need not have the key, so
-    `compose` checks them against each job's own files instead.
+    With `force`, a plain value gets `++`. Hydra checks a sweep's values against the default model, which need not
+    have the key, so `compose` checks them against each job's own files instead.
     """
     key, sign, text = word.partition("=")
     if key in ("sweep", "+sweep"):
@@ -51,7 +52,7 @@ def for_hydra(word: str, may_sweep: bool) -> str:
         text = quoted(text)
     elif is_sweep and not may_sweep:
         raise InputError(f"{word} gives several values. Add -m to run each, or write a list as [a,b].")
-    is_plain = key not in GROUPS and not key.startswith(("+", "~", "hydra"))
+    is_plain = key not in GROUPS and not key.startswith(("+", "~", "hydra")) and (force or key.startswith(OPEN_KEYS))
     return f"{'++' * is_plain}{TUNED if key == 'tuned' else key}{sign}{text}"
 
 

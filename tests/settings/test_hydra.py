@@ -78,7 +78,7 @@ def test_another_sweeper_gets_each_jobs_validation_score(cli, forget_imports, mo
         """
     write_files({"collect.py": collector})
     monkeypatch.syspath_prepend(Path.cwd())
-    sweep = ["-m", "hydra/sweeper=basic", "model=ease", "model.ridge=1,100", *BRIEF, "run_dir=sweep"]
+    sweep = ["+sweep=layers", "hydra/sweeper=basic", "model.layers=1,2", "seed=0", *BRIEF, "run_dir=sweep"]
     cli(*sweep, "+hydra.callbacks.collect._target_=collect.Collect")
     scores = [run.metrics()["valid"]["ndcg@20"] for run in find_runs(Path("sweep"))]
     assert scores == sys.modules["collect"].SCORES and len(set(scores)) == 2
