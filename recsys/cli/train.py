@@ -68,7 +68,8 @@ def job(config: DictConfig) -> float | None:
     prepare_process()
     about = HydraConfig.get()
     words: Any = OmegaConf.to_container(about.overrides.task, resolve=False)
-    settings = from_words(words, hydra_config_dirs(about), config)
+    with_hydra = OmegaConf.merge({"hydra": about}, config)
+    settings = from_words(words, hydra_config_dirs(about), with_hydra)
     if about.mode == RunMode.MULTIRUN:
         if config.grids:
             raise InputError("This sweep has `grids`, which only our sweeper reads. Leave hydra/sweeper out.")

@@ -93,7 +93,8 @@ def run_job(planned: Job, observer: "Observer", slots: int = 1) -> str | None:
             raise _changed_since_plan(edited[0])
         with own_gpus(settings, folder.path.parent, slots) as gpus:
             if folder.status():  # a cluster may also requeue a job that had just ended
-                machine = {key: x for key, x in settings.flat().items() if key in job.MACHINE_KEYS and x is not None}
+                kept = [] if "trainer.threads" in settings.pinned else ["trainer.threads"]  # for an exact resume
+                machine = {key: settings.flat()[key] for key in job.MACHINE_KEYS if key not in kept}
                 job.resume(folder, observer, machine, gpus)
             else:
                 facts = {"label": planned.label, "tuned": planned.tuned}

@@ -49,7 +49,7 @@ def _run_hydra(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
     GlobalHydra.instance().clear()
     try:
         with explained(), hydra.initialize_config_dir(str(CONF), version_base=VERSION_BASE):
-            return hydra.compose("config", [*words, search_path(config_dirs)])
+            return hydra.compose("config", [*words, search_path(config_dirs)], return_hydra_config=True)
     finally:
         JobRuntime().conf, VersionBase.instance().version_base = job, version
         if outer is not None:
@@ -96,11 +96,11 @@ def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: 
     is_open = ("trainer.", "callbacks.", "logger.", *["model."] * (choices.get("model") == "_class"))
     checked = [key for key in values if not key.startswith(is_open)]
     typed = [*words, *(f"{key}={value}" for key, value in values.items())]
-    return _to_settings(config, words, flatten(values), checked, typed, config_dirs)
+    return _to_settings(config, words, choices, flatten(values), checked, typed, config_dirs)
 
 
-def from_words(words: Sequence[str], config_dirs: Sequence[str], config: DictConfig | None = None) -> Settings:
-    """For the command line: the settings of these words of Hydra's, which may have composed `config` already."""
+def from_words(words: Sequence[str], config_dirs: Sequence[str], config: Any = None) -> Settings:
+    """For the command line: the settings of these words. `config` is what Hydra made of them."""
     words = [word for word in words if not word.lstrip("+~").startswith("hydra")]
     require_choices(words, config_dirs)
     config = _run_hydra(words, config_dirs) if config is None else config
@@ -115,19 +115,21 @@ def from_words(words: Sequence[str], config_dirs: Sequence[str], config: DictCon
         elif not override.is_delete():
             values |= flatten({key: value})
             checked += flatten({key: value}) if not override.is_add() else []
-    return _to_settings(config, files, values, checked, list(map(as_typed, words)), config_dirs)
+    choices = config.hydra.runtime.choices  # which a file may have made too
+    return _to_settings(config, files, choices, values, checked, list(map(as_typed, words)), config_dirs)
 
 
 def _to_settings(
     config: DictConfig,
     files: Sequence[str],
+    choices: Mapping[str, str],
     values: Mapping[str, Any],
     checked: Sequence[str],
     typed: list[str],
     config_dirs: Sequence[str],
 ) -> Settings:
-    """`files` are the group choices, `values` what was set by key, and `checked` the keys that must exist."""
-    content, chosen = _plain(config, resolve=True), dict(word.split("=", 1) for word in files if "=" in word)
+    """`files` are the words that chose files, `values` what was set by key, and `checked` the keys that must exist."""
+    content = _plain(config, resolve=True)
     content["tuned"] = content.pop(TUNED, content["tuned"])
     known = flatten(_files_only(files, config_dirs)) if checked else {}
     for key in checked:
@@ -139,13 +141,19 @@ def _to_settings(
             raise InputError(unknown_key(key, [*known, *GROUPS]))
     settings = check({**content, "config_dirs": list(config_dirs)})
 
-    own = _files_only([f"{group}={chosen[group]}" for group in ("dataset", "model") if group in chosen], config_dirs)
-    defaults = flatten(_plain(OmegaConf.create(own), resolve=True))
-    flat = flatten(content | {"search": settings.model_dump()["search"] or {}})
-    changed = [key for key, x in flat.items() if x != defaults.get(key, x if x is False else None)]
-    pinned = {*values, *changed, *_variant_keys(chosen.get("model"), config_dirs)}
-    if SWEEP in chosen:  # its file is part of the job, so what that sets is also among the words that repeat it
-        file: Any = OmegaConf.load(find_option("sweep", chosen[SWEEP], config_dirs))
+    flat = flatten(content | {"search": settings.model_dump(exclude_unset=True)["search"] or {}})
+
+    def differing_from(*groups: str) -> list[str]:
+        words = [f"{group}={choices[group]}" for group in groups if group in choices]
+        defaults = flatten(_plain(OmegaConf.create(_files_only(words, config_dirs)), resolve=True))
+        return [key for key, value in flat.items() if value != defaults.get(key)]
+
+    changed, pinned = differing_from("dataset", "model"), {*values, *_variant_keys(choices.get("model"), config_dirs)}
+    if any(word.partition("=")[0] not in GROUPS for word in files):  # such as +experiment=mine
+        pinned.update(differing_from("dataset", "model", "loss", "sampler"))
+    if sweep := next((word.partition("=")[2] for word in files if word.startswith(SWEEP)), None):
+        # Its file is part of the job, so what that sets is also among the words that repeat the job.
+        file: Any = OmegaConf.load(find_option("sweep", sweep, config_dirs))
         groups = [
             f"{key.removeprefix('override /')}={x}"
             for entry in file.get("defaults", [])

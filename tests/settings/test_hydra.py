@@ -7,6 +7,7 @@ from typing import Annotated
 
 import hydra
 import pytest
+import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,6 +99,13 @@ def test_a_sweep_of_ones_own_is_an_ordinary_config_file(cli):
     assert [(one.loss.name, one.optim.lr, one.optim.batch_size) for one in runs] == [("bce", 0.01, 2048)] * 2
     again = single_settings([word for word in runs[0].overrides if word != "tuned=paper"], [])
     assert (again.loss.name, again.model.arguments["dim"], "optim.lr" in again.pinned) == ("bce", 4, True)
+
+
+def test_a_file_of_the_users_beats_tuned_settings_and_a_chosen_loss_can_be_tuned(cli):
+    write_files({"mine/experiment/mine.yaml": GLOBAL + "defaults: [override /model: bprmf]\noptim: {lr: 0.5}"})
+    optim = yaml.safe_load(cli("--config-dir", "mine", "+experiment=mine", "tuned=paper", "--cfg", "job"))["optim"]
+    assert (optim["lr"], optim["l2"]) == (0.5, 0.0001)
+    assert "loss.gap=" in cli("tune", "model=bprmf", "loss=margin", "search.loss.gap=[2]", *BRIEF, "tune.trials=1")
 
 
 def test_a_value_may_belong_to_the_swept_models_alone(cli):
