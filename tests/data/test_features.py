@@ -11,7 +11,8 @@ from recsys.data.featurise import MAX_CATEGORIES
 from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Edges, Split
 from recsys.errors import InputError
-from tests.helpers import ROOT, ratings, read, settings_for, write_rows
+from tests.data.reading import read
+from tests.helpers import ROOT, ratings, settings_for, write_rows
 
 RATINGS = [("ann", "1", 5, 10), ("ann", "2", 1, 20), ("bob", "10", 4, 30), ("bob", "3", 4, 40)]  # items: 1, 10, 2, 3
 FILMS = [(2, "Heat, again", 30, "Crime|Drama"), (1, "Été", 10, "Drama"), (10, "Up", "", ""), (77, "Unseen", 99, "War")]
@@ -121,10 +122,10 @@ def test_times_and_features_have_hashes_of_their_own_and_are_stored():
 
 
 def test_a_data_folder_of_format_1_still_opens():
-    split = Split.load(ROOT / "tests/stored/format-1/data")
+    split = Split.load(ROOT / "tests/stored/version-0.1.0/data")
     assert (set(split.hashes), split.train.times, split.items) == ({"data", "split"}, None, None)
     assert split.n_edges == sum(
-        len(pl.read_parquet(ROOT / f"tests/stored/format-1/data/{p}.parquet")) for p in split.parts
+        len(pl.read_parquet(ROOT / f"tests/stored/version-0.1.0/data/{p}.parquet")) for p in split.parts
     )
 
 

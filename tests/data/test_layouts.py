@@ -5,6 +5,7 @@ import re
 import shlex
 import zipfile
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,8 @@ import recsys
 from recsys.cli.overrides import single_settings
 from recsys.data.prepare import prepare
 from recsys.errors import InputError
-from tests.helpers import ratings, read, rows_of, write_rows
+from tests.data.reading import read
+from tests.helpers import ratings, rows_of, write_rows
 
 ROWS = ratings(12, 15, 8)
 RATED = sorted(row[:3] for row in ROWS)
@@ -33,18 +35,15 @@ def times_of(split):
     return sorted(row for part in split.parts for row in split.frame(part, with_times=True).drop("value").rows())
 
 
-@pytest.fixture
-def advised(cli):
+def advised(path, split="auto", **dataset):
     """The split for each override that the refusal of a file offers, typed into a shell as it is printed."""
-
-    def follow(path, *overrides):
-        command = ["dataset=file", f"dataset.path={path}", *overrides]
-        message = " ".join(cli("data", *command, code=1).split())
-        override = r"""(?:'dataset\.[^']+'|"dataset\.[^"]+"|dataset\.[\w.]+=(?:[\w.]*\w|\.))"""
-        offers = re.findall(rf"{override}(?: {override})*", message)
-        return [lambda offer=offer: prepare(single_settings(command + shlex.split(offer), [])) for offer in offers]
-
-    return follow
+    with pytest.raises(InputError) as refusal:
+        read(path, split=split, **dataset)
+    command = ["dataset=file", f"dataset.path={path}", f"split={split}"]
+    command += [f"dataset.{key}={value}" for key, value in dataset.items()]
+    override = r"""(?:'dataset\.[^']+'|"dataset\.[^"]+"|dataset\.[\w.]+=(?:[\w.]*\w|\.))"""
+    offers = map(shlex.split, re.findall(rf"{override}(?: {override})*", str(refusal.value)))
+    return [cache(lambda offer=offer: prepare(single_settings(command + offer, []))) for offer in offers]
 
 
 def test_every_line_and_every_row_is_counted(cli):
@@ -125,7 +124,7 @@ def test_parts_by_their_usual_names(names):
     assert "Unused files in the folder: contest_test_negatives.txt." in split.notes
 
 
-def test_parts_by_any_name(advised):
+def test_parts_by_any_name():
     for name, rows in zip(("d/a.csv", "d/b.csv", "d/c.csv"), PARTS.values(), strict=True):
         write_rows(name, rows)
     named = read("d", threshold=4, parts={"train": "a.csv", "valid": "b.csv", "test": "c.csv"})
@@ -137,11 +136,11 @@ def test_parts_by_any_name(advised):
 
     for fold, (train, test) in enumerate([(ROWS[::2], ROWS[1::2]), (ROWS[1::2], ROWS[::2])]):
         write_rows(f"folds/train_{fold}.csv", train), write_rows(f"folds/test_{fold}.csv", test)
-    tests = [rows_of(offer(), ["test"]) for offer in advised("folds", "dataset.threshold=4")]
+    tests = [rows_of(offer(), ["test"]) for offer in advised("folds", threshold=4)]
     assert tests == [sorted(row[:3] for row in rows) for rows in (ROWS[1::2], ROWS[::2])]
 
 
-def test_a_flag_for_each_sign(advised):
+def test_a_flag_for_each_sign():
     flags = [
         ("u", "a", 1, 0, 1),
         ("u", "b", 0, 1, 1),
@@ -165,31 +164,29 @@ def test_a_date_and_the_time_of_day_in_two_columns(header):
     assert split.frame("train", with_times=True).rows() == [("a", "x", 1, 1704067200 + 18.5 * 3600)]
 
 
-def test_a_line_of_counts(advised):
+def test_a_line_of_counts():
     signed = [(user, item, 1 if rating > 2 else -1) for user, item, rating in NUMBERED]
     expected = sorted((str(user), str(item), sign) for user, item, sign in signed)
     assert rows_of(read(write_rows("a.txt", [(12, 15, 96), *signed], "", " "))) == expected
     assert rows_of(read(write_rows("c.txt", [("% bip",), ("%", 96, 12), *signed], "", " "))) == expected
     assert rows_of(advised(write_rows("d.txt", [(12, 15), *signed], "", " "))[0]()) == expected
-    skip, keep = advised(
-        write_rows("b.txt", [(12, 15, 120), *signed], "", "\t"), "dataset.threshold=1", "dataset.unrated=[]"
-    )
+    skip, keep = advised(write_rows("b.txt", [(12, 15, 120), *signed], "", "\t"), threshold=1, unrated=[])
     assert rows_of(skip()) == expected
     assert ("12", "15", 120) in rows_of(keep())
 
 
-def test_the_header_that_pandas_gives_to_unnamed_columns(advised):
+def test_the_header_that_pandas_gives_to_unnamed_columns():
     pd.DataFrame(NUMBERED).to_csv("indexed.csv")
     assert rows_of(read("indexed.csv", threshold=4)) == AS_TEXT
     assert rows_of(recsys.load_data(pd.DataFrame(NUMBERED), threshold=4).split) == AS_TEXT
     pd.DataFrame(RATED).to_csv("words.csv", index=False)
     assert rows_of(read("words.csv", threshold=4)) == RATED
     pd.DataFrame([(5, 6, 4), (5, 7, 1)]).to_csv("numbers.csv", index=False)
-    skip, keep = advised("numbers.csv", "dataset.threshold=4")
+    skip, keep = advised("numbers.csv", threshold=4)
     assert rows_of(skip()) == rows_of(keep())[1:] == [("5", "6", 4), ("5", "7", 1)]
 
 
-def test_a_matrix(advised):
+def test_a_matrix():
     long = pd.DataFrame(RATED, columns=["user_id", "movie_id", "rating"])
     pivot = long.pivot(index="user_id", columns="movie_id", values="rating")
     pivot.to_csv("commas.csv")
@@ -200,11 +197,11 @@ def test_a_matrix(advised):
         assert rows_of(read(path, threshold=4)) == RATED, path
     assert rows_of(recsys.load_data(pivot, threshold=4).split) == RATED
     pivot.fillna(0).to_csv("zeros.csv")
-    assert rows_of(advised("zeros.csv", "dataset.threshold=4")[-1]()) == RATED
+    assert rows_of(advised("zeros.csv", threshold=4)[-1]()) == RATED
 
     dense = pd.DataFrame(NUMBERED).pivot(index=0, columns=1, values=2).fillna(0).astype(int)
     dense.to_csv("dense.ascii", sep=" ", header=False, index=False)
-    split = advised("dense.ascii", "dataset.threshold=4")[0]()
+    split = advised("dense.ascii", threshold=4)[0]()
     assert (rows_of(split), split.account.rows) == (AS_TEXT, {"became an edge": 96, "marked as unrated": 84})
     assert read("dense.ascii", threshold=4, format="matrix", unrated=[]).n_edges == 180
 
@@ -215,12 +212,12 @@ def test_whole_numbers_that_went_through_floats_in_one_part():
     assert rows_of(read("d", threshold=4)) == AS_TEXT
 
 
-def test_parts_that_share_almost_nothing(advised):
+def test_parts_that_share_almost_nothing():
     write_rows("d/train.csv", ROWS[::2])
     write_rows("d/test.csv", [(user, item.upper(), *rest) for user, item, *rest in ROWS[1::2]])
     with pytest.raises(InputError, match="Only 0 of the 15 items of the test part are in train: it has 'I0'"):
         read("d", threshold=4)
-    assert len(advised("d", "dataset.threshold=4")[0]().test) == 48
+    assert len(advised("d", threshold=4)[0]().test) == 48
 
     early = [(f"old{user}", f"i{item}", 5, item) for user in range(20) for item in range(8)]
     late = [(f"new{user}" if user > 1 else f"old{user}", f"i{item}", 5, 9) for user in range(20) for item in (8, 9)]
@@ -242,9 +239,9 @@ def test_a_map_from_items_to_entities_beside_the_graph():
 
 
 @pytest.mark.parametrize(("mark", "count"), [(0, 60), (-1, 5)])
-def test_a_mark_for_no_rating_is_never_taken_for_a_dislike(advised, mark, count):
+def test_a_mark_for_no_rating_is_never_taken_for_a_dislike(mark, count):
     path = write_rows("a.csv", ROWS + [("u0", f"unread{at}", mark, 1) for at in range(count)])
-    unrated, rated = advised(path, "dataset.threshold=4")
+    unrated, rated = advised(path, threshold=4)
     assert (rows_of(unrated()), unrated().n_items) == (RATED, 15)
     assert rated().n_edges == 96 + count
 
@@ -261,21 +258,21 @@ def test_blank_ratings_are_skipped_and_counted():
 
 
 @pytest.mark.parametrize(("pattern", "place"), [("%y/%m/%d", -1), ("%d.%m.%y %H:%M", 0)])
-def test_dates_with_short_years(advised, pattern, place):
+def test_dates_with_short_years(pattern, place):
     days = [(*row[:3], row[3] // 86400 * 86400) for row in ROWS]
     path = write_rows("a.csv", [(*row[:3], spelt(row[3], pattern)) for row in days])
     clean = read(write_rows("clean.csv", days), threshold=4, split="time")
-    assert advised(path, "dataset.threshold=4", "split=time")[place]().hashes == clean.hashes
+    assert advised(path, threshold=4, split="time")[place]().hashes == clean.hashes
     untimed = read(path, threshold=4)
     assert untimed.train.times is None and "times" not in untimed.hashes
     assert "carry no times" in untimed.notes[-1] and "dataset.time_format=year_first" in untimed.notes[-1]
 
 
 @pytest.mark.parametrize("name", ["time", "day"])
-def test_a_duration_or_a_weekday_is_not_taken_for_the_time(advised, name):
+def test_a_duration_or_a_weekday_is_not_taken_for_the_time(name):
     rows = [(*row[:3], at % 7, spelt(row[3], "%Y-%m-%d %H:%M:%S")) for at, row in enumerate(ROWS)]
     path = write_rows("a.csv", rows, f"user,item,rating,{name},posted")
-    by_date, by_number = advised(path, "dataset.threshold=4", "split=time")
+    by_date, by_number = advised(path, threshold=4, split="time")
     assert by_date().hashes == read(write_rows("clean.csv", ROWS), threshold=4, split="time").hashes
     assert by_number().test.times.tolist() == [6] * 13
     assert read(path, threshold=4).train.times is None
@@ -322,7 +319,7 @@ def test_impressions_under_a_header():
         )
 
 
-def test_a_spreadsheet_a_json_array_and_a_zip(advised):
+def test_a_spreadsheet_a_json_array_and_a_zip():
     clean = read(write_rows("clean.csv", ROWS), threshold=4)
     with xlsxwriter.Workbook("a.xlsx") as book:
         book.add_worksheet("About").write(0, 0, "Ratings of films")
@@ -348,17 +345,17 @@ def test_a_spreadsheet_a_json_array_and_a_zip(advised):
     with xlsxwriter.Workbook("b.xlsx") as book:
         for name, rows in (("First half", NUMBERED[:48]), ("second", NUMBERED[48:])):
             pl.DataFrame(rows, ["user", "item", "rating"], orient="row").write_excel(book, name)
-    assert sorted(row for offer in advised("b.xlsx", "dataset.threshold=4") for row in rows_of(offer())) == AS_TEXT
+    assert sorted(row for offer in advised("b.xlsx", threshold=4) for row in rows_of(offer())) == AS_TEXT
     with zipfile.ZipFile("clean.csv.zip", "a") as archive:
         archive.writestr("movies.csv", "a,b")
     with pytest.raises(InputError, match=r"holds folder/clean\.csv, movies\.csv\. Unpack"):
         read("clean.csv.zip", threshold=4)
 
 
-def test_advice_on_columns_and_on_the_decimal_mark(advised):
+def test_advice_on_columns_and_on_the_decimal_mark():
     path = write_rows("a.csv", [("u", "a", 1, 5), ("u", "b", 4, 2)], "user,item,stars,Book Rating")
-    assert [[row[2] for row in rows_of(offer())] for offer in advised(path, "dataset.threshold=4")] == [[1, 4], [5, 2]]
+    assert [[row[2] for row in rows_of(offer())] for offer in advised(path, threshold=4)] == [[1, 4], [5, 2]]
     path = write_rows("b.csv", [("u", "a", "1,250")], "user,item,rating", ";")
-    assert [rows_of(offer())[0][2] for offer in advised(path, "dataset.threshold=1")] == [1250, 1.25]
+    assert [rows_of(offer())[0][2] for offer in advised(path, threshold=1)] == [1250, 1.25]
     path = write_rows("c.csv", [(at, *row) for at, row in enumerate(RATED)], "")
-    assert rows_of(advised(path, "dataset.threshold=4")[-1]()) == RATED
+    assert rows_of(advised(path, threshold=4)[-1]()) == RATED

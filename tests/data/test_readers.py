@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.errors import InputError
-from tests.helpers import ratings, read, rows_of, write_rows
+from tests.data.reading import read
+from tests.helpers import ratings, rows_of, write_rows
 
 ROWS = [(user, item, rating - 0.5 * (at % 2), time) for at, (user, item, rating, time) in enumerate(ratings(12, 15, 8))]
 EXPECTED = sorted(row[:3] for row in ROWS)

@@ -11,7 +11,9 @@ import recsys
 from recsys.data import prepare as preparing
 from recsys.data.rows import factorised
 from recsys.errors import InputError
-from tests.helpers import ratings, read, rows_of, settings_for, write_rows
+from tests import helpers
+from tests.data.reading import read, read_dataframe
+from tests.helpers import ratings, rows_of, settings_for, write_rows
 
 events = st.lists(
     st.tuples(st.sampled_from("abcde"), st.sampled_from("pqrstuvw"), st.integers(1, 5), st.integers(0, 9)),
@@ -21,9 +23,7 @@ events = st.lists(
 
 
 def prepared(rows, **keywords):
-    return recsys.load_data(
-        pl.DataFrame(rows, ["user", "item", "rating", "time"], orient="row"), threshold=1, **keywords
-    ).split
+    return read_dataframe(pl.DataFrame(rows, ["user", "item", "rating", "time"], orient="row"), threshold=1, **keywords)
 
 
 @given(events, st.sampled_from(["random", "time", "leave_last_out"]), st.randoms())
@@ -127,6 +127,7 @@ def test_the_cache_follows_content_and_settings_and_mends_itself(monkeypatch):
     calls, reader = [], preparing._read
     monkeypatch.setattr(preparing, "_read", lambda *arguments: calls.append(1) or reader(*arguments))
     monkeypatch.setenv("RECSYS_CACHE_DIR", "cache")
+    read = helpers.read  # which looks at the environment each time
     path = write_rows("data/a.csv", ratings())
     first = read(path, threshold=4)
     assert (read(path, threshold=4).hashes, len(calls)) == (first.hashes, 1)
