@@ -33,14 +33,14 @@ USUAL_NAMES = {
         {"day"},
         {"time"},
     ],
-    "clock": [{"time", "clock", "timeofday", "hour"}],
+    "clock": [{"time", "clock", "clocktime", "timeofday", "timestamp", "hour"}],
 }
 ROW_NUMBER_NAMES = {"", "index", "unnamed0", "id", "row", "no"}
 ABSENT = "none"
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _TIME = re.compile(r"\d{9,}(\.\d*)?|(19|20)\d{6}|.*\d+[-/.]\w+[-/.]\d+.*|.*[A-Za-z]{3}.* \d{4}.*")
-_DAY = re.compile(r"(19|20)\d{6}|[^:]*[^\d:][^:]*( 00:00:00)?")
+_DAY = re.compile(r"(19|20)\d{6}|[345]\d{4}|[^:]*[^\d:][^:]*( 00:00:00)?")
 _CLOCK = re.compile(r"(1899-12-3\d )?\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")  # spreadsheets count from 1899
 _DAY_NUMBER = re.compile(r"[345]\d{4}([.,]\d+)?")
 _ASIN = re.compile(r"B[0-9A-Z]{9}|\d{9}[\dX]")
@@ -84,6 +84,10 @@ def _looks_like(pattern: re.Pattern[str], table: Table, place: int) -> bool:
     return bool(cells := table.sample(place)) and all(map(pattern.fullmatch, cells))
 
 
+def _has_dates(table: Table, place: int) -> bool:
+    return any(_TIME.fullmatch(cell) and not _CLOCK.fullmatch(cell) for cell in table.sample(place))
+
+
 def choice(table: Table, role: str, place: int) -> str:
     """The override that gives a column this role, as it is typed on the command line."""
     is_simple = table.names and re.fullmatch(r"[A-Za-z_]\w*", table.names[place], re.ASCII)
@@ -99,8 +103,10 @@ def find_roles(table: Table, wanted: Columns) -> Roles:
                 f"dataset.columns.{role}={place}, but {table.source} has only the columns 0 to {table.width - 1}."
             )
     roles = _by_position(table, wanted, roles) if table.names is None else _by_name(table, table.names, wanted, roles)
+    if "value" in roles and wanted.value is None:
+        _refuse_opposite_flag(table, roles["value"], {roles["user"], roles["item"]})
     if "time" in roles and wanted.clock is None and _looks_like(_DAY, table, roles["time"]):
-        beside = matches("clock", table.names, None) if table.names else [roles["time"] + 1]
+        beside = matches("clock", table.names, None) if table.names else range(table.width)
         if clocks := [place for place in beside if place not in roles.values() and _looks_like(_CLOCK, table, place)]:
             roles["clock"] = clocks[0]
     if len(set(roles.values())) < len(roles):
@@ -118,7 +124,9 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
         if role in roles or given == ABSENT or (given is None and role in unsought):
             continue
         places = [place for place in matches(role, names, given) if given or place not in roles.values()]
-        if len(places) == 1 or (places and role == "time"):
+        if role == "time" and places and not given:
+            roles[role] = _finest_time(table, [place for place in range(table.width) if place not in roles.values()])
+        elif len(places) == 1:
             roles[role] = places[0]
         elif places:
             options = " or ".join(choice(table, role, place) for place in places)
@@ -139,6 +147,29 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
     return roles
 
 
+def _finest_time(table: Table, places: list[int]) -> int:
+    """Of the columns that are named like a time: one of moments, or else one of days, or else the surest name."""
+    named = [place for tier in USUAL_NAMES["time"] for place in places if plain(table.name(place)) in tier]
+    dated = [place for place in named if _has_dates(table, place)]
+    return min(dated, key=lambda place: _looks_like(_DAY, table, place), default=named[0])
+
+
+def _two_kinds_of_feedback(table: Table, like: int, dislike: int, value: int) -> InputError:
+    return InputError(
+        f"{table.source} has two kinds of feedback. For likes against dislikes, with other rows left out, set "
+        f"{choice(table, 'like', like)} {choice(table, 'dislike', dislike)}. "
+        f"For the values of {table.name(value)} in every row, set {choice(table, 'value', value)}."
+    )
+
+
+def _refuse_opposite_flag(table: Table, value: int, ids: set[int]) -> None:
+    """A flag that is set only where the value is 0 may mark the dislikes, whatever its name."""
+    for other in set(range(table.width)) - ids:
+        pairs = {(row[value].lower(), row[other].lower()) for row in table.head.values() if len(row) == table.width}
+        if any(pairs == {(on, off), (off, on), (off, off)} for on, off in (("1", "0"), ("1", ""), ("true", "false"))):
+            raise _two_kinds_of_feedback(table, value, other, value)
+
+
 def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
     """Whether the signs come from a flag for each, and not from one column of values."""
     if {wanted.like, wanted.dislike} - {None, ABSENT}:
@@ -148,11 +179,7 @@ def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
         return False
     likes = matches("like", names, None)
     if rivals := [place for place in matches("value", names, None) if place not in likes]:
-        flags = f"{choice(table, 'like', (likes or rivals)[0])} {choice(table, 'dislike', dislikes[0])}"
-        raise InputError(
-            f"{table.source} has two kinds of feedback. For likes against dislikes, with other rows left out, set "
-            f"{flags}. For the values of {names[rivals[0]]} in every row, set {choice(table, 'value', rivals[0])}."
-        )
+        raise _two_kinds_of_feedback(table, (likes or rivals)[0], dislikes[0], rivals[0])
     return bool(likes)
 
 
@@ -165,12 +192,8 @@ def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
     free = [place for place in range(table.width) if table.sample(place) and place not in roles.values()]
     free = [place for place in free if place < 3 or not _looks_like(_CLOCK, table, place)]
     if not roles and len(free) >= 2:
-        first = table.sample(free[0])
-        counts_rows = any(first == list(map(str, range(at, at + len(first)))) for at in (0, 1))
-        if len(free) > 4 or (len(free) == 4 and len(first) > 20 and counts_rows):
-            indexed = (
-                f" If the first column only counts the rows, set {numbered.format(1, 2, 3)}." if counts_rows else ""
-            )
+        if len(free) > 4 or (len(free) == 4 and _may_be_index(table, free)):
+            indexed = f" If the first column only numbers the rows, set {numbered.format(1, 2, 3)}."
             raise InputError(
                 f"{table.source} has no header, and its {len(free)} columns, {table.kind}, can be read in many ways. "
                 "If a line holds one user's rating of every item, set dataset.format=matrix. If it holds a user and "
@@ -193,19 +216,26 @@ def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
     return roles
 
 
+def _may_be_index(table: Table, places: list[int]) -> bool:
+    """Whether the first of four columns never repeats, and the last two are not plainly a rating and a time."""
+    is_rating_and_time = len(set(table.sample(places[2]))) <= 10 and _looks_like(_TIME, table, places[3])
+    return 10 < len(set(table.sample(places[0]))) == len(table.head) and not is_rating_and_time
+
+
 def doubt_about_time(table: Table, roles: Roles, wanted: Columns) -> str | None:
     """Why the column that was taken for the time may be something else, such as a duration or a weekday."""
     if "time" not in roles or wanted.time is not None or not table.names:
         return None
     place, name = roles["time"], table.names[roles["time"]]
-    if plain(name) not in ("time", "day") or any(map(_TIME.fullmatch, table.sample(place))):
+    if plain(name) not in ("time", "timems", "day") or _has_dates(table, place):
         return None
     dated = [other for other in range(table.width) if other not in roles.values() and _looks_like(_TIME, table, other)]
-    if not dated and not (plain(name) == "day" and set(table.sample(place)) <= set("01234567")):
+    comes_round = set(table.sample(place)) <= set("01234567") or "month" in map(plain, table.names)
+    if not dated and not (plain(name) == "day" and comes_round):
         return None
     options = " or ".join(choice(table, "time", other) for other in [*dated, place])
     return (
-        f"The column {name} of {table.source} holds no dates, and may be a duration or a weekday. "
+        f"The column {name} of {table.source} holds no dates, and may be a duration, or a day of the week or month. "
         f"Say which column orders the rows: {options}."
     )
 

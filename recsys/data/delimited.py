@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from statistics import median_low
 
@@ -19,6 +20,9 @@ SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}  # for dataset.separa
 TITLE_LINES = 30
 _SAMPLE_CHARACTERS, _SCORED_CHARACTERS = 1 << 21, 1 << 14
 _UNIT = "\x1f"  # stands in for a separator of several characters
+_QUOTED = '"(?:[^"]|"")*"'
+# Two ids, a rating and perhaps a time between spaces, though there is also a tab or a decimal comma on the line.
+_SPACED_RATING = re.compile(r"(?=.* )(?![^\d\t]+ .*\t)\s*([^\s,;|:]+\s+){2}[-+]?\d+([.,]\d+)?(\s+\d[\d:./-]*)*\s*")
 
 HeaderTest = Callable[[Sequence[str]], bool]
 
@@ -35,52 +39,53 @@ def sample_lines(text: str) -> list[str]:
 
 def _find_separator(lines: list[str], is_header: HeaderTest) -> str:
     unquoted = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
-    usual = [one for one in SEPARATORS if sum(one in line.strip(" ") for line in unquoted) * 2 >= len(unquoted)]
+    usual = [one for one in SEPARATORS if sum(one in line for line in unquoted) * 2 >= len(unquoted)]
     # Where a line names the columns, it shows what stands between them.
-    top = lines[:TITLE_LINES]
-    named = [one for one in usual if any(is_header([cell.strip(' "') for cell in line.split(one)]) for line in top)]
-    candidates = [one for one in named if one != " "] or named or usual or [","]
-    if re.match(r"\d+ +\d+ *\t", lines[-1]):  # a space between the ids, and tabs after them
+    named = [one for one in usual if any(is_header(line.split(one)) for line in lines[:TITLE_LINES])]
+    if not named and sum(_SPACED_RATING.fullmatch(line) is not None for line in unquoted) * 2 > len(unquoted):
         return " "
-    # Spaces also stand inside cells. Beside another separator, they count only where they give up to four columns.
-    if others := [one for one in candidates if one != " "]:
-        cells = max(median_low(line.count(one) + 1 for line in unquoted) for one in others)
-        candidates = candidates if cells < median_low(len(line.split()) for line in unquoted) <= 4 else others
-    if len(candidates) == 1 or candidates[0] == "::":
-        return candidates[0]
+    # Spaces also stand inside cells, so they separate only where nothing else does.
+    candidates = [one for one in named or usual if one != " "] or [" " if usual else ","]
+    sample = _top("\n".join(lines).replace("\0", ""), _SCORED_CHARACTERS)
+    return max(candidates, key=partial(_consistency, sample)) if len(candidates) > 1 else candidates[0]
 
+
+def _consistency(sample: str, separator: str) -> float:
     from clevercsv.consistency import ConsistencyDetector  # slow to import, and most files leave no choice
     from clevercsv.dialect import SimpleDialect
 
-    sample = _top(re.sub("[ \0]+", " ", "\n".join(line.strip(" ") for line in lines)), _SCORED_CHARACTERS)
-    dialects = [SimpleDialect(one, quote, "") for one in candidates for quote in ("", '"')]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+    dialects = [SimpleDialect(_UNIT, quote, "") for quote in ("", '"')]
+    scores = ConsistencyDetector().compute_consistency_scores(sample.replace(separator, _UNIT), dialects)
+    return max(score.Q or 0 for score in scores.values())
 
 
-def _with_regular_quotes(text: str, separator: str) -> tuple[str, pl.Series]:
-    """The text as a CSV writer would have quoted it, and which of its lines continue a cell."""
-    lines = pl.Series([text.removesuffix("\n")]).str.split("\n").explode()
-    is_open = lines.str.count_matches('"', literal=True).cum_sum() % 2 == 1
-    continues = is_open.shift(fill_value=False)
-    gaps = lines.str.count_matches(separator, literal=True)
-    is_row = (gaps == gaps.filter(~continues & (lines != "")).median()) & lines.str.contains(r"\d")
-    # A quote that never closes, or that would swallow whole rows, is a character like any other.
-    if is_open[-1] or (continues & is_row).sum() * 2 > (continues & (lines != "")).sum():
-        is_open = continues = pl.repeat(False, len(lines), eager=True)
-
-    def requoted(line: str) -> str:
-        cells = line.split(separator)
-        if line.count('"') % 2 == 0:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        return separator.join('"' + re.sub(r'^"(.*)"$', r"\1", cell).replace('"', '""') + '"' for cell in cells)
-
+def _regular_records(text: str, separator: str) -> pl.Series:
+    """Each row's text as a CSV writer would have quoted it. A stray quote is a character like any other."""
     edge = f"\\x{ord(separator):02x}"
-    cell = f'(?:"(?:[^"]|"")*"|[^"{edge}]*)'
-    irregular = (~continues & ~is_open & ~lines.str.contains(f"^{cell}(?:{edge}{cell})*$")).arg_true()
-    if len(irregular):
-        text = lines.scatter(irregular, list(map(requoted, lines.gather(irregular)))).str.join("\n").item() + "\n"
-    return text, continues
+    any_cell, regular_cell = f"(?: *{_QUOTED} *|[^\n{edge}]*)", f'(?:{_QUOTED}|[^"{edge}]*)'
+    whole = pl.Series([text.removesuffix("\n") + "\n"])
+    records = whole.str.extract_all(f"{any_cell}(?:{edge}{any_cell})*\n").explode()
+    if records.str.contains("\n.").any():
+        records = pl.Series(list(_without_swallowed_rows(records.to_list(), re.compile(f"{edge} ?"))))
+
+    def requoted(record: str) -> str:
+        cells = record[:-1].split(separator)
+        if record.count('"') % 2 == 0:
+            cells = next(csv.reader([record.replace('\\"', '""')], delimiter=separator, skipinitialspace=True))
+        return separator.join('"' + re.sub(r'^"(.*)"$', r"\1", cell).replace('"', '""') + '"' for cell in cells) + "\n"
+
+    irregular = (~records.str.contains(f"^{regular_cell}(?:{edge}{regular_cell})*\n$")).arg_true()
+    return records.scatter(irregular, list(map(requoted, records.gather(irregular))))
+
+
+def _without_swallowed_rows(records: list[str], gap: re.Pattern[str]) -> Iterator[str]:
+    """Where most lines of a record look like whole rows and not like prose, two stray quotes have joined them."""
+    shapes = [gap.findall(re.sub(_QUOTED, "x", record)) for record in records[:HEAD_ROWS]]
+    of_a_row = max(shapes, key=lambda shape: shapes.count(shape) * len(shape))
+    for record in records:
+        lines = re.findall(".*\n", record) if "\n" in record[:-1] else []
+        rows = [line for line in lines if gap.findall(line) == of_a_row and re.search(r"\d|\t", line)]
+        yield from lines if len(rows) * 2 > len(lines) else [record]
 
 
 def parse_delimited(text: str, source: str, separator: str | None, is_header: HeaderTest) -> Table:
@@ -95,18 +100,20 @@ def parse_delimited(text: str, source: str, separator: str | None, is_header: He
         text = text.replace(separator, mark)
     quote = '"' if mark == separator and '"' in text and re.search(rf'(?m)(^|{re.escape(mark)}) *"', text) else None
     line, rowless = pl.col("line") + 1, Counter[str]()
+    last = text[text.rfind("\n") + 1 :]
     if quote:
-        text, continues = _with_regular_quotes(text, mark)
-        if continues.any():
-            line = pl.lit((~continues).arg_true() + 1).gather(pl.col("line"))
-            rowless["inside a quoted cell"] = int(continues.sum())
+        records = _regular_records(text, mark)
+        text, heights = records.str.join().item(), records.str.count_matches("\n", literal=True)
+        if inside := int(heights.sum()) - len(records):
+            line = pl.lit(heights.cum_sum() - heights + 1).gather(pl.col("line"))
+            rowless["inside a quoted cell"] = inside
+            last = last if heights[-1] == 1 else ""
     head = _head(text, mark, quote)
     widths = [len(row) for row in head.values()] or [0]
     if max(widths) > MAX_COLUMNS:
         raise InputError(f"{source} has over {MAX_COLUMNS:,} columns. Save it with one user and item a line.")
-    last = text[text.rfind("\n") + 1 :]
-    if re.search(r"\w", last) and last.count('"') % 2 == 0 and last.count(mark) + 1 < median_low(widths):
-        number = text.count("\n") + 1
+    if re.search(r"\w", last) and last.count(mark) + 1 < median_low(widths):
+        number = text.removesuffix("\n").count("\n") + 1
         raise InputError(f"{source} is truncated: line {number}, its last, is cut short. Copy the file again.")
 
     # A header of our own, one column too wide, shows up the rows that have too many fields.

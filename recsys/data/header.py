@@ -7,13 +7,14 @@ from statistics import median_low
 
 import polars as pl
 
-from recsys.data.columns import Roles, is_number, is_usual_name
+from recsys.data.columns import ROW_NUMBER_NAMES, Roles, is_number, is_usual_name, plain
 from recsys.data.delimited import TITLE_LINES, HeaderTest
 from recsys.data.numbers import BLANK_WORDS
 from recsys.data.tables import Table
 from recsys.errors import InputError
 
 FOOTER_LINES = 3
+TOTAL = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 
 
 class DoubtfulFirstRow(InputError):
@@ -35,7 +36,9 @@ def below_header(table: Table, has_header: bool | None, is_header: HeaderTest) -
         for line, row in zip(lines[: sure[0]], rows, strict=False):
             if len(row) == len(rows[sure[0]]) and sum(map(is_number, row)) >= 2:
                 raise InputError(f"{table.source}, line {line} is data above the header. Move the header to the top.")
-        return table.starting_at(lines[sure[0]], is_header=True)
+        named = table.starting_at(lines[sure[0]], is_header=True)
+        is_comment = rows[sure[0]][0] in ("#", "%") and len(rows[sure[0]]) > table.width  # as in `# user item`
+        return replace(named, names=rows[sure[0]][1:]) if is_comment else named
     filled = median_low(sum(map(bool, row)) for row in rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, table.width, filled)), 0)
     return table.starting_at(lines[at], _is_names(rows[at], rows[at + 1 :]) if has_header is None else has_header)
@@ -59,10 +62,10 @@ def _is_names(row: list[str], below: list[list[str]]) -> bool:
 
     columns = list(zip(*(other for other in below if len(other) >= len(row)), strict=False))
     odd = [is_word(cell) and not any(map(is_word, column)) for cell, column in zip(row, columns, strict=False)]
-    has_corner = not row[0] and all(row[1:]) and bool(columns) and all(columns[0])
+    has_corner = plain(row[0]) in ROW_NUMBER_NAMES and all(row[1:]) and bool(columns) and all(columns[0])
     if has_corner or sum(odd) >= 2 or (is_usual_name(row[0]) and len(row) > 4):
         return True
-    return not any(map(is_number, row)) and (any(odd[2:]) or is_usual_name(row[0]))
+    return not any(map(is_number, row)) and ((any(odd) and len(row) > 2) or is_usual_name(row[0]))
 
 
 def are_numbered(names: Sequence[str]) -> bool:
@@ -70,18 +73,24 @@ def are_numbered(names: Sequence[str]) -> bool:
     return len(names) > 1 and list(names) == list(map(str, range(len(names))))
 
 
-def without_false_first_row(table: Table, has_header: bool | None) -> Table:
+def without_false_header(table: Table, has_header: bool | None) -> Table:
     """A table of interactions without a first line that holds pandas's 0,1,2 or counts of users, items and edges."""
-    if table.names is not None or has_header is False or len(table.head) < 2:
+    if names := table.names:
+        if plain(names[0]) in ROW_NUMBER_NAMES and are_numbered(names[1:]):  # after pandas's index
+            unindexed = {line: ["", *row[1:]] for line, row in table.head.items()}  # an empty column gets no role
+            return replace(table, names=None, head=unindexed)
+        says_nothing = are_numbered(names) or (has_header and all(map(is_number, names)))
+        return replace(table, names=None) if says_nothing else table
+    if has_header is False or len(table.head) < 2:
         return table
     line, first = next(iter(table.head.items()))
-    below = table.starting_at(line, is_header=True)
-    below = replace(below, kind=table.kind, names=None)
+    below = replace(table.starting_at(line, is_header=True), names=None)
     if are_numbered(first) and (len(first) > 2 or table.separator != " "):
-        what = "the header that pandas gives to columns without names"
-        is_sure = not any(map(is_number, below.sample(0)))
-    elif len(first) == 3 and all(cell.isdecimal() for cell in first) and (rows := _counted_rows(below, first)):
-        what, is_sure = f"the counts of users, items and edges, though {rows:,} rows follow", rows == int(first[2])
+        what, is_sure = "the numbers that pandas gives to columns", not any(map(is_number, below.sample(0)))
+    elif _may_be_counts(first, below):
+        what, is_sure = "the counts of users, items and edges", len(below.take({"user": 0})[0]) == int(first[2])
+        if not is_sure and int(first[2]) < max(map(int, first)):  # fewer edges than users or items
+            return table
     else:
         return table
     if not is_sure:
@@ -89,49 +98,30 @@ def without_false_first_row(table: Table, has_header: bool | None) -> Table:
             f"{table.source}, line {line} ({' '.join(first)}) may be {what}. "
             "Skip it with dataset.header=true, or read it as data with dataset.header=false."
         )
-    return replace(
-        below, kind=f"{table.kind}, below {'counts' if not are_numbered(first) else 'the numbers of the columns'}"
-    )
+    return replace(below, kind=f"{table.kind}, below {what}")
 
 
-def _counted_rows(below: Table, first: list[str]) -> int:
-    """How many rows follow a line that could be their counts; 0 if it could not."""
+def _may_be_counts(first: list[str], below: Table) -> bool:
+    """Whether three numbers are large enough for the ids below them, and the last is far too large for a value."""
+    if len(first) != 3 or not all(map(str.isdecimal, first)) or below.width > 3:
+        return False
     users, items, edges = map(int, first)
-
-    def is_no_value(cells: pl.Series) -> bool:
-        return bool((2 * cells.cast(pl.Float64, strict=False).abs() < edges).all())
-
-    if (
-        below.width not in (2, 3)
-        or edges > users * items
-        or not is_no_value(pl.Series(below.sample(2), dtype=pl.String))
-    ):
-        return 0
-    frame, _ = below.take({str(place): place for place in range(below.width)})
-    fits = (
-        frame["0"].n_unique() <= users
-        and frame["1"].n_unique() <= items
-        and (below.width == 2 or is_no_value(frame["2"]))
-    )
-    return len(frame) if fits and (edges == len(frame) or edges >= max(users, items)) else 0
+    values = pl.Series(below.sample(2), dtype=pl.String).cast(pl.Float64, strict=False)
+    has_room = len(set(below.sample(0))) <= users and len(set(below.sample(1))) <= items
+    return has_room and len(below.head) <= edges <= users * items and (2 * values.abs() < edges).all()
 
 
 def without_remarks(table: Table, roles: Roles, frame: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
     """A typed file's rows without a header that comes again, comments, units and a footer; and their counts."""
     user, item = pl.col("user"), pl.col("item")
     is_header = (user == table.name(roles["user"])) & (item == table.name(roles["item"]))
-    suspects = frame.filter(is_header | item.is_null() | user.str.starts_with("#"))
+    is_last = pl.col("line") >= (frame["line"].tail(FOOTER_LINES).min() or 0)
+    suspects = frame.filter(is_header | item.is_null() | user.str.starts_with("#") | is_last)
     is_alone = pl.all_horizontal(pl.exclude("line", "user").is_null())
-    is_last = pl.col("line").is_in(frame["line"].tail(FOOTER_LINES).to_list())
-    is_footer = user.str.contains(r"(?i)^(grand )?(total|sum|mean|average)\b") | (
-        is_alone & user.str.contains(r"^\pL+:? ")
-    )
-    is_remark = (
-        (user.is_null() & item.is_null())
-        | user.str.starts_with("# ")
-        | (is_alone & user.str.starts_with("#"))
-        | (is_last & item.is_null() & is_footer)
-    )
+    is_comment = user.str.starts_with("# ") | (is_alone & user.str.starts_with("#"))
+    is_total = user.str.contains(r"(?i)^(grand )?total:?$") | (item.is_null() & user.str.contains(TOTAL))
+    is_footer = is_last & (is_total | (is_alone & user.str.contains(r"^\pL+:? ")))
+    is_remark = (user.is_null() & item.is_null()) | is_comment | is_footer
     found = {"header": suspects.filter(is_header)["line"], "remark": suspects.filter(is_remark)["line"]}
     if lines := [line for lines in found.values() for line in lines]:
         frame = frame.filter(~pl.col("line").is_in(lines))

@@ -33,8 +33,8 @@ def knowledge_files(settings: DatasetSettings, beside: Path | None) -> list[Path
         return found
     if settings.knowledge_links:
         return [*found, _existing("knowledge_links", settings.knowledge_links, "item, entity")]
-    maps = [] if found[0].name == RENUMBERED else sorted(found[0].parent.glob("item*2entity*"))
-    return found + [path for path in (found[0].with_suffix(".link"), *maps) if path.is_file()][:1]
+    maps = [] if found[0].name == RENUMBERED else sorted(found[0].parent.glob("*item*entit*"))
+    return found + [path for path in (found[0].with_suffix(".link"), *maps) if path.is_file() and path != found[0]][:1]
 
 
 def _existing(key: str, name: str, columns: str) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -17,7 +18,7 @@ Files = list[tuple[str, Path]]  # each with its part, or "all"
 
 _PART_WORDS = {
     "train": "train|training",
-    "valid": "valid|validation|validate|val|dev|tune|tuning|eval",
+    "valid": "valid|validation|validate|vali|val|dev|tune|tuning|eval",
     "test": "test|testing",
 }
 _PART_NAME = re.compile(
@@ -84,9 +85,7 @@ def _at_path(dataset: DatasetSettings) -> Files:
         return [("all", path)]
     if not path.is_dir():
         raise InputError(f"dataset.path={path} does not exist. Give a file, or a folder with train.* and test.*.")
-    found = (
-        {} if len(named) == len(PARTS) else _parts_by_name(entries, path, is_needed=not {"train", "test"} <= set(named))
-    )
+    found = _parts_by_name(entries, path, named)
     for part, name in named.items():
         places = [] if name == ABSENT else [path / Path(name).expanduser(), Path(name).expanduser()]
         found[part] = [place for place in places if place.is_file()][:1]
@@ -112,7 +111,7 @@ def _at_path(dataset: DatasetSettings) -> Files:
     )
 
 
-def _parts_by_name(entries: list[Path], folder: Path, is_needed: bool) -> dict[str, list[Path]]:
+def _parts_by_name(entries: list[Path], folder: Path, named: Container[str]) -> dict[str, list[Path]]:
     """The files of one split differ only in the word for their part, as shop_train.txt and shop_test.txt do."""
     splits: dict[tuple[str, str], dict[str, list[Path]]] = {}
     for entry in entries:
@@ -121,19 +120,25 @@ def _parts_by_name(entries: list[Path], folder: Path, is_needed: bool) -> dict[s
             part = next(part for part in PARTS if match[part])
             splits.setdefault((before, match["after"] or ""), {}).setdefault(part, []).append(entry)
     whole = [parts for parts in splits.values() if {"train", "test"} <= set(parts)]
-    plainest = splits.get(("", ""), {})
-    if plainest in whole:
-        return plainest
+    odd = {
+        part: [one for parts in splits.values() if parts not in whole for one in parts.get(part, [])] for part in PARTS
+    }
+    if (plainest := splits.get(("", ""), {})) in whole:
+        whole = [plainest]
     if len(whole) > 1:
-        if not is_needed:
+        if "train" in named and "test" in named:
             return {}
         options = " or ".join(
             " ".join(f"dataset.parts.{part}={parts[part][0].name}" for part in PARTS if part in parts)
             for parts in whole[:5]
         )
         raise InputError(f"{folder} holds several splits. Choose one: {options}.")
-    return (
-        whole[0]
-        if whole
-        else {part: [one for parts in splits.values() for one in parts.get(part, [])] for part in PARTS}
-    )
+    if not whole:
+        return odd
+    unlike = [entry.name for entry in odd["valid"] if entry.suffix == whole[0]["train"][0].suffix]
+    if unlike and "valid" not in whole[0] and "valid" not in named:
+        raise InputError(
+            f"{folder / unlike[0]} is named unlike the other parts. If it is the validation part, set "
+            f"dataset.parts.valid={unlike[0]}. To take that part from train, set dataset.parts.valid={ABSENT}."
+        )
+    return whole[0]

@@ -62,6 +62,11 @@ def find_node_source(side: Side, dataset: DatasetSettings, beside: Path | None) 
 def read_features(source: NodeSource, ids: pl.Series, decimal: str | None) -> tuple[Features, str]:
     """The features in the order of `ids`, and a note of how the table was understood."""
     table = _open(source, ids)
+    if source.settings.features is None and all(matches(role, table.names or [], None) for role in (*SIDES, "value")):
+        raise InputError(
+            f"{table.source} holds ratings: held-out values would become features. Name a table with one "
+            f"{source.side} a row, or choose its other columns with '{source.key}.features=[A,B]'."
+        )
     id_place = _id_place(table, source)
     title_place = _title_place(table, source, id_place)
     frame, _ = table.take({str(place): place for place in range(table.width)})

@@ -1,7 +1,6 @@
 """One file or DataFrame → rows of line, user, item and, where there are any, value and time."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,11 @@ from recsys.data.columns import (
     doubt_about_time,
     find_roles,
     holds_day_numbers,
-    is_number,
     names_both_ids,
 )
 from recsys.data.containers import frame_table, open_container
 from recsys.data.delimited import parse_delimited
-from recsys.data.header import are_numbered, below_header, without_false_first_row, without_remarks
+from recsys.data.header import below_header, without_false_header, without_remarks
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.sources import explained_failures, read_text
 from recsys.data.tables import Table
@@ -60,13 +58,7 @@ def _read_table(table: Table, settings: DatasetSettings) -> Rows:
 def _read_long(table: Table, settings: DatasetSettings) -> Rows:
     """One interaction a row."""
     wanted = settings.columns
-    if table.names and (are_numbered(table.names) or (settings.header and all(map(is_number, table.names)))):
-        table = replace(table, names=None)
-    elif table.names and not table.names[0] and are_numbered(table.names[1:]):  # after pandas's index
-        unindexed = {line: ["", *row[1:]] for line, row in table.head.items()}  # an empty column gets no role
-        table = replace(table, names=None, head=unindexed)
-    elif table.names is None:
-        table = without_false_first_row(table, settings.header)
+    table = without_false_header(table, settings.header)
     if table.names is None:
         _refuse_short_rows(table, table.width)
     roles = find_roles(table, wanted)

@@ -1,6 +1,7 @@
 """Assigning interactions, sorted by user and item, to train, valid and test."""
 
 import numpy as np
+import polars as pl
 
 from recsys.data.interactions import Interactions
 from recsys.data.split import Split, pair_keys, scramble
@@ -72,6 +73,8 @@ def require_shared_ids(split: Split, least: float, is_given: bool) -> None:
         seen = {part: np.bincount(getattr(edges, side), minlength=len(ids)) > 0 for part, edges in split.parts.items()}
         for part in ("test", "valid"):
             held_out, shared = int(seen[part].sum()), int((seen[part] & seen["train"]).sum())
+            if is_given and least:
+                _refuse_two_spellings(ids, seen["train"], seen[part], f"{side} of the {part} part")
             if held_out < FEWEST_TO_JUDGE or shared >= least * min(held_out, seen["train"].sum()):
                 continue
             new, old = (ids[int(flags.argmax())] for flags in (seen[part] & ~seen["train"], seen["train"]))
@@ -84,6 +87,18 @@ def require_shared_ids(split: Split, least: float, is_given: bool) -> None:
                 f"Only {shared:,} of the {held_out:,} {side} of the {part} part are in train: it has '{new}' where "
                 f"train has '{old}'. {remedy} If they are meant to be new, set dataset.min_shared=0."
             )
+
+
+def _refuse_two_spellings(ids: pl.Series, in_train: np.ndarray, in_part: np.ndarray, whose: str) -> None:
+    """A part that went through numbers has 7 or 7.0 where the others have 007, and shares only its other ids."""
+    spelt = pl.DataFrame({"id": ids, "number": ids.str.replace(r"^0*(\d+)(\.0+)?$", "$1")})
+    new = spelt.filter(in_part & ~in_train)
+    twins = new.join(spelt.filter(in_train & ~in_part), on="number").sort(pl.all())
+    if len(twins) * 2 > len(new):
+        raise InputError(
+            f"The {whose} have ids such as '{twins['id'][0]}' where train has '{twins['id_right'][0]}'. "
+            "Spell the ids alike in every part. If they are meant to differ, set dataset.min_shared=0."
+        )
 
 
 def overlaps_earlier_part(data: Interactions) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Times, however they are spelt, as seconds since 1970. Numbers of no known unit stay as they are."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,14 @@ from recsys.data.rows import factorised
 
 # An epoch number is known by its size: in seconds, these are the years 1979 to 2103.
 EPOCH_RANGE = (3e8, 4.2e9)
-ORDERS = {"day_first": "%d-%m-%Y", "month_first": "%m-%d-%Y", "year_first": "%Y-%m-%d"}
-_ISO_TIMES = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ"]
-_WORDED_DATES = ["%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%a-%d-%b-%Y", "%A-%B-%d-%Y", "%A-%d-%B-%Y"]
-_CLOCK = (
-    r"(?i)^(?<hour>\d\d?):(?<minute>[0-5]\d)(?::(?<second>[0-6]\d(?:\.\d+)?))?\s*(?<half>[ap]m)?"
-    r"\s*(?:Z|UTC|GMT)?\s*(?:(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
-)
+ORDERS = {
+    "day_first": ["%d-%m-%y", "%d-%m-%Y"],
+    "month_first": ["%m-%d-%y", "%m-%d-%Y"],
+    "year_first": ["%y-%m-%d"],
+}
+_SURE_DATES = ["%Y-%m-%d", "%Y%m%d", "%Y-%B-%d", "%d-%B-%y", "%d-%B-%Y", "%B-%d-%y", "%B-%d-%Y"]
+_CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"]
+_ROUNDED_BY_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ def parse_times(frame: pl.DataFrame, time_format: str | None, source: str) -> Ti
     cells = frame["time"]
     if cells.dtype.is_nested():
         return Times(None, f"The times of {source} are lists or objects. Store one time a row.")
+    if cells.dtype == pl.String and cells.head(100).str.contains(_ROUNDED_BY_SPREADSHEET).all(ignore_nulls=False):
+        return Times(None, f"A spreadsheet has rounded the times of {source}, as in {cells[0]}. Export them as text.")
     readings = read_times(cells, time_format)
     complete = {order: times for order, times in readings.items() if not times.has_nulls()}
     if not complete:
@@ -69,14 +73,17 @@ def read_times(cells: pl.Series, time_format: str | None = None) -> dict[str, pl
     is_text = not (cells.dtype.is_numeric() or cells.dtype.is_temporal())
     cells = cells.cast(pl.String) if is_text else cells.to_physical()
     numbers = cells.cast(pl.Float64, strict=False)
-    if is_text and numbers.null_count() > cells.null_count():
-        if cells.drop_nulls().head(100).str.contains(r"^(\d{1,3}([,. ']\d{3}){2,}|\d+([.,]\d+)?)$").all():
-            grouped = cells.str.contains(r"^\d{1,3}([,. ']\d{3}){2,}$").fill_null(False)  # with thousands marked
-            digits = cells.str.replace_all(r"\D", "").zip_with(grouped, cells)
-            numbers = digits.str.replace(",", ".").cast(pl.Float64, strict=False)
-        else:
-            return _read_dates(cells, [time_format] if time_format else list(ORDERS)) | {"numbers": numbers}
-    return {"": _from_numbers(numbers)}
+    if not is_text or numbers.null_count() == cells.null_count():
+        return {"": _from_numbers(numbers)}
+    if cells.head(100).str.contains(r"^\d{4}-").all():  # the quick way, for most large files
+        with suppress(pl.exceptions.PolarsError):
+            return {"": cells.str.to_datetime(time_zone="UTC", cache=False).dt.epoch("us") / 1e6}
+    spellings, places = factorised(cells.fill_null(""))
+    readings = _read_dates(spellings, [time_format] if time_format else list(ORDERS))
+    is_grouped = spellings.str.contains(r"^\d{1,3}([,. ']\d{3}){2,}$")  # a number with its thousands marked
+    digits = spellings.str.replace_all(r"\D", "").zip_with(is_grouped, spellings.str.replace(",", "."))
+    readings["numbers"] = _from_numbers(digits.cast(pl.Float64, strict=False))
+    return {order: times.gather(places) for order, times in readings.items()}
 
 
 def from_day_numbers(cells: pl.Series) -> pl.Series:
@@ -98,7 +105,7 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
         return numbers
     # Each number shows its own unit, so that seconds mixed with milliseconds fall into order.
     seconds = values / 1000.0 ** np.searchsorted(EPOCH_RANGE[1] * 1000.0 ** np.arange(3), values)
-    is_epoch = (values == 0) | ((seconds >= EPOCH_RANGE[0]) & (seconds <= EPOCH_RANGE[1]))
+    is_epoch = (values <= 0) | ((seconds >= EPOCH_RANGE[0]) & (seconds <= EPOCH_RANGE[1]))
     return pl.Series(seconds) if is_epoch.all() else numbers
 
 
@@ -112,45 +119,31 @@ def _by_format(cells: pl.Series, time_format: str) -> pl.Series:
     return pl.Series(moments).dt.epoch("us") / 1e6
 
 
-def _read_dates(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
-    top = cells.head(100)
-    for pattern in _ISO_TIMES if top.str.contains(r"^\d{4}-").all() else []:  # the quick way, for most large files
-        if not top.str.to_datetime(pattern, strict=False).has_nulls():
-            moments = cells.str.to_datetime(pattern, strict=False, cache=False)
-            if not moments.has_nulls():
-                return {"": moments.dt.epoch("us") / 1e6}
-    spellings, of_cells = factorised(cells.fill_null(""))
-    days, of_spellings = factorised(spellings.str.replace(r"[T\s,]+\d\d?:\d\d.*$", ""))
+def _read_dates(spellings: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
+    """For each order of the numbers in dates like 01/02/03, every date by the first pattern that fits it."""
     seconds = _clock_seconds(spellings.str.extract(r"[T\s,](\d\d?:\d\d.*)$").fill_null("0:00"))
-    return {order: (_day_seconds(days, order).gather(of_spellings) + seconds).gather(of_cells) for order in orders}
-
-
-def _day_seconds(days: pl.Series, order: str) -> pl.Series:
-    """Each date by the first spelling that fits it, given one order of the numbers in dates like 01/02/03."""
-    days = days.str.replace(r"(\d)(st|nd|rd|th)\b", "$1").str.replace_all(r"[\s/.,년월일年月日-]+", "-")
-    days = days.str.strip_chars("-").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
-    if order == "year_first":
-        days = days.str.replace(r"^([7-9]\d-\d\d?-\d\d?)$", "19$1").str.replace(r"^(\d\d-\d\d?-\d\d?)$", "20$1")
-    days = days.str.replace(r"^(\w{1,3}-\w+)-([7-9]\d)$", "${1}-19${2}")
-    days = days.str.replace(r"^(\w{1,3}-\w+)-(\d\d)$", "${1}-20${2}")
-    day = pl.first()
-    is_year_first = day.str.contains(r"^\d{4}-")
-    tries = (
-        pl.when(is_year_first == pattern.startswith("%Y")).then(day.str.to_date(pattern, strict=False))
-        for pattern in ["%Y-%m-%d", "%Y-%b-%d", *_WORDED_DATES, ORDERS[order]]
+    days, places = factorised(spellings.str.replace(r"[T\s,]+\d\d?:\d\d.*$", ""))
+    days = days.str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*|\sat$", "")
+    days = (
+        days.str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
+        .str.replace_all(r"[\s/.,년월일年月日-]+", "-")
+        .str.strip_chars("-")
     )
-    return days.to_frame().select(pl.coalesce(tries).dt.epoch("s").cast(pl.Float64)).to_series()
+    return {order: _by_first_fit(days, _SURE_DATES + ORDERS[order]).gather(places) + seconds for order in orders}
 
 
 def _clock_seconds(clocks: pl.Series) -> pl.Series:
     """Seconds since midnight in UTC."""
-
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Float64).fill_null(0)
-
-    hour, half = pl.col("hour").cast(pl.Float64), pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_not_null()).then(hour % 12 + 12 * (half == "pm")).when(hour <= 24).then(hour)
-    zone = (number("zone_hour") * 60 + number("zone_minute")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     distinct, places = factorised(clocks.fill_null(""))
-    parts = distinct.str.extract_groups(_CLOCK).struct.unnest()
-    return parts.select((hour * 60 + number("minute") - zone) * 60 + number("second")).to_series().gather(places)
+    on_day_zero = "1970-01-01 " + distinct.str.replace_all(r"\s|Z|UTC|GMT", "")
+    patterns = [f"%Y-%m-%d {clock}{zone}" for zone in ("", "%#z") for clock in _CLOCKS]
+    return _by_first_fit(on_day_zero, patterns).gather(places)
+
+
+def _by_first_fit(texts: pl.Series, patterns: list[str]) -> pl.Series:
+    def by(pattern: str) -> pl.Expr:
+        start = {"%Y": r"^\d{4}", "%y": r"^\d\d-"}.get(pattern[:2], "")  # the library would take 1 for a year
+        moments = pl.first().str.to_datetime(pattern, strict=False, time_unit="us").dt.epoch("us") / 1e6
+        return pl.when(pl.first().str.contains(start)).then(moments)
+
+    return texts.to_frame().select(pl.coalesce(map(by, patterns))).to_series()

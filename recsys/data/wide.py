@@ -8,7 +8,7 @@ import polars as pl
 
 from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, describe_roles, find_roles, is_number, is_usual_name, plain
 from recsys.data.delimited import SEPARATOR_WORDS, sample_lines
-from recsys.data.header import are_numbered
+from recsys.data.header import TOTAL, are_numbered
 from recsys.data.numbers import BLANK_WORDS
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.tables import Table
@@ -19,6 +19,7 @@ from recsys.settings.dataset import Columns, DatasetSettings
 
 BYTES_PER_ENTRY = 120
 _IMPRESSIONS = r"\S+-[01](?: +\S+-[01])*"
+_LIST = r'[\w\s-]+|(?:[\s,"\[\]]*+[A-Za-z_]*+\d++)+[\s,"\[\]]*'  # with commas, only of ids that end in digits
 _MIND_COLUMNS = {"user": 1, "time": 2, "item": 4}
 
 
@@ -32,13 +33,16 @@ def is_adjacency(text: str) -> bool:
     """Lists of many lengths, one for each user. A table with one damaged line must not pass for that."""
     lines = sample_lines(text)
     lines = lines[_titles(lines) :]
-    if lines and all(re.fullmatch(r"[\w-]+ ?:[\w\s-]*", line) for line in lines):
+    rows = [re.findall(r"[\w-]+", line) for line in lines]
+    if not rows or not all(rows) or len({row[0] for row in rows}) < len(rows):
+        return False
+    if all(re.fullmatch(r"[\w-]+ ?:[\w\s-]*", line) for line in lines):
         return True
-    rows = [line.split() for line in lines]
-    is_plain = all(re.fullmatch(r"[\w\s-]+", line) and "\t\t" not in line.rstrip() for line in lines)
+    # Two separators in a row are a blank cell, which only a table has.
+    is_plain = all(re.fullmatch(_LIST, line) and not re.search(r"\t\t|,,", line.rstrip("\t,")) for line in lines)
     lengths = Counter(map(len, rows))
     is_ragged = len(lengths) >= 3 and max(lengths.values()) <= 0.9 * len(rows)
-    return is_plain and is_ragged and len({row[0] for row in rows}) == len(rows) and not is_usual_name(rows[0][0])
+    return is_plain and is_ragged and not is_usual_name(rows[0][0])
 
 
 def read_adjacency(text: str, source: str, separator: str | None) -> Rows:
@@ -47,7 +51,7 @@ def read_adjacency(text: str, source: str, separator: str | None) -> Rows:
     n_titles = _titles(sample)
     cells = pl.Series("text", text.removesuffix("\n").split("\n")).to_frame().with_row_index("line", offset=1)
     content = pl.col("text").str.replace_all(
-        re.escape(SEPARATOR_WORDS.get(separator, separator)) if separator else "[,;|]", " "
+        re.escape(SEPARATOR_WORDS.get(separator, separator)) if separator else r'[,;|"\[\]]', " "
     )
     if all(re.match(r"[^\s:]+ ?:", line) for line in sample[n_titles:]):
         content = content.str.replace(":", " ")
@@ -70,25 +74,34 @@ def is_matrix(table: Table) -> bool:
     cells = [cell.lower() for row in table.head.values() for cell in row[1:]]
     numbers = [cell for cell in cells if cell not in BLANK_WORDS]
     is_sparse = 0 < len(numbers) <= 0.8 * len(table.head) * (table.width - 1)
-    has_corner = is_usual_name(table.names[0]) or not table.names[0]
-    return has_corner and is_sparse and all(map(is_number, numbers)) and len(set(table.sample(0))) == len(table.head)
+    has_ids = _is_corner(table.names[0]) and len(set(table.sample(0))) == len(table.head)
+    return has_ids and is_sparse and all(map(is_number, numbers))
+
+
+def _is_corner(name: str) -> bool:
+    return is_usual_name(name) or plain(name) in ROW_NUMBER_NAMES
+
+
+def _are_ids(cells: list[str]) -> bool:
+    """Ratings soon repeat. Ids never do, and are words, or many, or in order."""
+    if len(set(cells)) < len(cells) or any(cell.lower() in BLANK_WORDS for cell in cells):
+        return False
+    is_rising = len(cells) > 3 and all(map(str.isdecimal, cells)) and cells == sorted(cells, key=int)
+    return is_rising or len(cells) > 10 or not all(map(is_number, cells))
 
 
 def _has_id_column(table: Table, wanted: Columns) -> bool:
     if wanted.user is not None:
         return wanted.user != ABSENT
-    ids = table.sample(0)
-    if table.names and (is_usual_name(table.names[0]) or plain(table.names[0]) in ROW_NUMBER_NAMES):
-        return True
-    are_words = any(not is_number(cell) and cell.lower() not in BLANK_WORDS for cell in ids)
-    return len(set(ids)) == len(table.head) and (are_words or len(ids) > 10)
+    is_named = table.names is not None and _is_corner(table.names[0])
+    return is_named or _are_ids([row[0] for row in table.head.values()])
 
 
 def read_matrix(table: Table, settings: DatasetSettings) -> Rows:
     """A line for each user and a column for each item. Without ids, both are numbered from 0."""
     if table.names is None and settings.header is None and table.head:
         line, first = next(iter(table.head.items()))
-        if are_numbered(first) or (len(first) > 11 and len(set(first)) == len(first) and all(first)):
+        if are_numbered(first) or _are_ids(first if is_number(first[0]) else first[1:]):
             table = table.starting_at(line, is_header=True)
     has_ids = _has_id_column(table, settings.columns)
     places = [
@@ -120,10 +133,11 @@ def read_matrix(table: Table, settings: DatasetSettings) -> Rows:
     understood = f"a matrix with a line for each {down} and a column for each {across}, {table.kind}"
     understood += "" if has_ids else "; users are numbered from 0"
     rows = Rows(frame, table.source, understood, lines + Counter(data=len(wide)), "matrix")
+    rows = rows.without(frame["user"].str.contains(TOTAL) | frame["item"].str.contains(TOTAL), "in a line of totals")
     if settings.unrated is None and not has_blanks:
         # With no blank cell, something else must stand for the items that a user has not rated.
         rows = replace(rows, understood=f"{understood}; 0 is no rating, unless dataset.unrated says otherwise")
-        return rows.without(frame["value"].str.contains(r"^0+([.,]0*)?([eE][-+]?0+)?$"), UNRATED)
+        return rows.without(rows.frame["value"].str.contains(r"^0+([.,]0*)?([eE][-+]?0+)?$"), UNRATED)
     return rows
 
 
@@ -141,6 +155,10 @@ def read_impressions(table: Table, wanted: Columns) -> Rows:
     usual = _MIND_COLUMNS if table.names is None and table.width == 5 else {"item": impressions_column(table)}
     unset = {role: place for role, place in usual.items() if getattr(wanted, role) is None}
     roles = find_roles(table, wanted.model_copy(update=unset | {"value": ABSENT}))
+    if table.names is None and wanted.user is None and roles["user"] == 0 and 1 not in roles.values():
+        raise InputError(  # MIND's first column only numbers the lines
+            f"{table.source} does not show which is the user. Choose dataset.columns.user=0 or dataset.columns.user=1."
+        )
     frame, lines = table.take(roles)
     frame = frame.with_columns(ids_as_text(frame[role], table.source) for role in ("user", "item"))
     if len(bad := frame.filter(~pl.col("item").str.contains(f"^{_IMPRESSIONS}$").fill_null(False))):

@@ -83,6 +83,8 @@ def test_choosing_the_features():
         with_items("a.csv", id="title")
     with pytest.raises(InputError, match="held-out values would become features"):
         with_items("ratings.csv")
+    with pytest.raises(InputError, match="held-out values would become features"):
+        with_items(write_rows("copy.csv", RATINGS))
 
 
 def test_vectors_dates_prices_flags_and_repeated_ids():

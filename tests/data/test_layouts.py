@@ -99,6 +99,32 @@ def test_stray_quotes_swallow_no_rows(separator, titles):
     assert rows_of(read(write_rows("a.txt", rows, "user,item,title,rating", separator), threshold=4)) == RATED
 
 
+def test_stray_quotes_in_two_columns_and_beside_cells_of_several_lines():
+    rows = [(u, i, '"A' * (at == 3), r, 'B"' * (at == 20)) for at, (u, i, r) in enumerate(RATED)]
+    assert rows_of(read(write_rows("a.tsv", rows, "user,item,title,rating,text", "\t"), threshold=4)) == RATED
+    texts = ['"good\nsize 1, 2, 3, or 4"', '7" single', '"a\nb, c"', r'"say \"hi\", ok"']
+    rows = [(u, i, texts[at % 4], r) for at, (u, i, r) in enumerate(RATED)]
+    assert rows_of(read(write_rows("b.csv", rows, "user,item,text,rating"), threshold=4)) == RATED
+
+
+@pytest.mark.parametrize(
+    ("user", "item", "line"),
+    [
+        ("Ann {}", "The film {}", "{},{}"),
+        ("User {}", "{}", "{}\t{}\t1"),
+        ("user:{}", "{}", "{}\t{}\t1"),
+        ("{}", "shop::{}", "{},{},1"),
+        ("u{}", "i{}", "{} {}\t1"),
+        ("{}", "{}", "{}\t{} 1 1600000000"),
+        ("{}@example.org", "{}", "{} {} 1,0 2024-01-31"),
+    ],
+)
+def test_a_separator_may_also_stand_inside_the_cells(user, item, line):
+    pairs = [(user.format(row[0]), item.format(row[1])) for row in NUMBERED]
+    path = write_rows("a.txt", [[line.format(*pair)] for pair in pairs], "")
+    assert rows_of(read(path)) == sorted((*pair, 1) for pair in pairs)
+
+
 def test_a_line_number_counts_the_lines_inside_cells():
     Path("a.csv").write_text('user,item,rating,text\na,x,5,"one\ntwo\nthree"\na,y,good,"four\nfive"')
     with pytest.raises(InputError, match="line 5: the value 'good'"):
@@ -140,6 +166,23 @@ def test_parts_by_any_name():
     assert tests == [sorted(row[:3] for row in rows) for rows in (ROWS[1::2], ROWS[::2])]
 
 
+def test_a_validation_file_that_is_named_unlike_the_others():
+    for name, rows in zip(("train_data.csv", "validation.csv", "test_data.csv"), PARTS.values(), strict=True):
+        write_rows(f"d/{name}", rows)
+    used, unused = advised("d", threshold=4)
+    assert rows_of(used(), ["valid"]) == sorted(row[:3] for row in PARTS["valid"])
+    assert unused().n_edges == 72
+
+
+def test_a_flag_of_any_name_that_is_set_only_without_a_like():
+    rows = [("u", "a", 1, 0), ("u", "b", 0, 1), ("u", "c", 0, 0)]
+    by_flags, by_likes = advised(write_rows("a.csv", rows, "user,item,like,not_interested"))
+    assert rows_of(by_flags()) == [("u", "a", 1), ("u", "b", 0)]
+    assert rows_of(by_likes()) == [row[:3] for row in rows]
+    bought = write_rows("b.csv", [*rows, ("u", "d", 1, 1)], "user,item,click,bought")
+    assert read(bought).n_edges == 4
+
+
 def test_a_flag_for_each_sign():
     flags = [
         ("u", "a", 1, 0, 1),
@@ -157,7 +200,7 @@ def test_a_flag_for_each_sign():
     assert rows_of(by_clicks()) == [(user, item, click) for user, item, *_, click in flags]
 
 
-@pytest.mark.parametrize("header", ["user,item,rating,date,time", ""])
+@pytest.mark.parametrize("header", ["user,item,rating,date,time", "user,item,rating,day,timestamp", ""])
 def test_a_date_and_the_time_of_day_in_two_columns(header):
     rows = [("a", "x", 5, "2024-01-01", "9:00 AM"), ("a", "x", 1, "2024-01-01", "6:30 PM")]
     split = read(write_rows("a.csv", rows, header), threshold=1)
@@ -179,6 +222,12 @@ def test_the_header_that_pandas_gives_to_unnamed_columns():
     pd.DataFrame(NUMBERED).to_csv("indexed.csv")
     assert rows_of(read("indexed.csv", threshold=4)) == AS_TEXT
     assert rows_of(recsys.load_data(pd.DataFrame(NUMBERED), threshold=4).split) == AS_TEXT
+    pd.read_csv("indexed.csv").to_csv("again.csv", index=False)
+    assert rows_of(read("again.csv", threshold=4)) == AS_TEXT
+    pd.DataFrame(NUMBERED).sample(frac=1, random_state=0).to_csv("shuffled.csv", header=False)
+    assert rows_of(advised("shuffled.csv", threshold=4)[-1]()) == AS_TEXT
+    one_each = [(str(user), "1", 5, 1_600_000_000) for user in range(30)]  # as in a leave-one-out test file
+    assert read(write_rows("one_each.csv", one_each, ""), threshold=4).n_users == 30
     pd.DataFrame(RATED).to_csv("words.csv", index=False)
     assert rows_of(read("words.csv", threshold=4)) == RATED
     pd.DataFrame([(5, 6, 4), (5, 7, 1)]).to_csv("numbers.csv", index=False)
@@ -193,7 +242,8 @@ def test_a_matrix():
     pivot.to_csv("tabs.tsv", sep="\t", float_format="%d", index_label="")
     pivot.to_csv("words.csv", na_rep="NA")
     pivot.T.to_csv("turned.csv")
-    for path in ("commas.csv", "tabs.tsv", "words.csv", "turned.csv"):
+    long.pivot_table("rating", "user_id", "movie_id", "sum", margins=True, margins_name="Total").to_csv("totals.csv")
+    for path in ("commas.csv", "tabs.tsv", "words.csv", "turned.csv", "totals.csv"):
         assert rows_of(read(path, threshold=4)) == RATED, path
     assert rows_of(recsys.load_data(pivot, threshold=4).split) == RATED
     pivot.fillna(0).to_csv("zeros.csv")
@@ -204,6 +254,22 @@ def test_a_matrix():
     split = advised("dense.ascii", threshold=4)[0]()
     assert (rows_of(split), split.account.rows) == (AS_TEXT, {"became an edge": 96, "marked as unrated": 84})
     assert read("dense.ascii", threshold=4, format="matrix", unrated=[]).n_edges == 180
+
+
+def test_a_small_matrix_with_numbers_for_ids():
+    rows = [(user, 5, 0, 0, user % 2) for user in range(11, 15)]
+    split = read(write_rows("a.csv", rows, ""), threshold=4, format="matrix")
+    assert (split.user_ids.to_list(), split.n_edges) == (["11", "12", "13", "14"], 6)
+    split = read(write_rows("b.csv", [row[1:] for row in rows], "21,22,23,24"), threshold=4, format="matrix")
+    assert (split.item_ids.to_list(), split.n_edges) == (["21", "24"], 6)
+
+
+def test_a_part_that_lost_its_leading_zeros():
+    write_rows("d/train.csv", [(user, f"{item:02}", rating) for user, item, rating in NUMBERED[::2]], "")
+    write_rows("d/test.csv", NUMBERED[1::2], "")
+    with pytest.raises(InputError, match="ids such as '0' where train has '00'"):
+        read("d", threshold=4)
+    assert read("d", threshold=4, min_shared=0).n_items == 25
 
 
 def test_whole_numbers_that_went_through_floats_in_one_part():
@@ -268,7 +334,7 @@ def test_dates_with_short_years(pattern, place):
     assert "carry no times" in untimed.notes[-1] and "dataset.time_format=year_first" in untimed.notes[-1]
 
 
-@pytest.mark.parametrize("name", ["time", "day"])
+@pytest.mark.parametrize("name", ["time", "day", "time_ms"])
 def test_a_duration_or_a_weekday_is_not_taken_for_the_time(name):
     rows = [(*row[:3], at % 7, spelt(row[3], "%Y-%m-%d %H:%M:%S")) for at, row in enumerate(ROWS)]
     path = write_rows("a.csv", rows, f"user,item,rating,{name},posted")
@@ -276,6 +342,20 @@ def test_a_duration_or_a_weekday_is_not_taken_for_the_time(name):
     assert by_date().hashes == read(write_rows("clean.csv", ROWS), threshold=4, split="time").hashes
     assert by_number().test.times.tolist() == [6] * 13
     assert read(path, threshold=4).train.times is None
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("day,time", lambda time: (spelt(time, "%w"), time)),
+        ("date,time", lambda time: (spelt(time), time)),
+        ("time_ms,date", lambda time: (time % 7, spelt(time, "%Y-%m-%d %H:%M:%S"))),
+        ("date,time", lambda time: (time // 86400 + 25569, spelt(time, "%H:%M:%S"))),
+    ],
+)
+def test_the_finest_of_several_times_is_taken(names, cells):
+    path = write_rows("a.csv", [(*row[:3], *cells(row[3])) for row in ROWS], f"user,item,rating,{names}")
+    assert times_of(read(path, threshold=4)) == sorted((user, item, time) for user, item, _, time in ROWS)
 
 
 @pytest.mark.parametrize(
@@ -298,6 +378,15 @@ def test_unreadable_times_stop_only_what_needs_them():
     assert "line 98: the time 'last week' cannot be read" in read(path, threshold=4).notes[-1]
     with pytest.raises(InputError, match="last week"):
         read(path, threshold=4, split="time")
+    with pytest.raises(InputError, match="spreadsheet has rounded the times"):
+        read(write_rows("b.csv", [(*row[:3], f"{row[3] * 1000:.5E}") for row in ROWS]), threshold=4, split="time")
+
+
+@pytest.mark.parametrize("line", ["{}\t{}", "{},{}", '{},"[{}]"'])
+def test_lists_with_commas(line):
+    lists = {"u1": "1, 2, 3", "u2": "2", "u3": "1, 3"}
+    split = read(write_rows("a.txt", [[line.format(*entry)] for entry in lists.items()], ""))
+    assert rows_of(split) == [(user, item, 1) for user, items in lists.items() for item in items.split(", ")]
 
 
 def test_lists_with_a_colon_after_the_user():
@@ -311,6 +400,8 @@ def test_lists_with_a_colon_after_the_user():
 def test_impressions_under_a_header():
     path = write_rows("a.csv", [("ann", "n-7-1 b-0", 7), ("bob", "b-1", 8)], "user,shown,timestamp")
     assert rows_of(read(path)) == [("ann", "b", 0), ("ann", "n-7", 1), ("bob", "b", 1)]
+    numbered = write_rows("numbered.tsv", [(1, "ann", "a-1 b-0"), (2, "ann", "c-1")], "", "\t")
+    assert advised(numbered)[1]().user_ids.to_list() == ["ann"]
     with pytest.raises(InputError, match="line 3: shown is not a list"):
         read(
             write_rows("b.csv", [("ann", "a-1 b-0"), ("bob", "b c")], "user,shown"),
