@@ -96,6 +96,8 @@ def choice(table: Table, role: str, place: int) -> str:
 
 def find_roles(table: Table, wanted: Columns) -> Roles:
     """The place of each role that has a column: user, item, value or like and dislike, time and clock."""
+    if ABSENT in (wanted.user, wanted.item):
+        raise InputError(f"A row needs a user and an item, so their dataset.columns cannot be {ABSENT}. Name them.")
     roles = {role: place for role, place in wanted if isinstance(place, int)}
     for role, place in roles.items():
         if place >= table.width:

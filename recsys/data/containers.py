@@ -55,15 +55,12 @@ def _read_json(path: Path) -> Table:
         stream.seek(0)
         lines = [] if is_array else [line.strip() for line in islice(stream, HEAD_ROWS) if line.strip()]
     if is_array:
-        # Among floats, a long id would lose digits.
-        records = json.loads(_bytes(path), parse_int=lambda digits: int(digits) if len(digits) < 16 else digits)
-        if not records or not all(isinstance(record, dict) for record in records):
-            raise InputError(f"{path} is not an array of objects. Save one object for each row, or save it as CSV.")
-        frame = pl.from_dicts(records, infer_schema_length=None, strict=False)
-        return Table.of_frame(frame.lazy(), str(path), "a JSON array")
+        lines = list(map(json.dumps, json.loads(_bytes(path), parse_constant=lambda _: None)))
     if not lines or not lines[0].endswith("}") or not all(line.startswith("{") for line in lines):
-        raise InputError(f"{path} is neither an array of objects nor one object a line. Save it so, or as CSV.")
-    schema = {name: pl.String for line in lines for name in json.loads(line)}  # as text, so that ids stay exact
+        raise InputError(f"{path} is not an array of objects, nor one object a line. Save it so, or as CSV.")
+    schema = {name: pl.String for line in lines for name in json.loads(line)}  # text keeps ids exact
+    if is_array:
+        return Table.of_frame(pl.scan_ndjson("\n".join(lines).encode(), schema=schema), str(path), "a JSON array")
     # An open file, since Polars would take the brackets in a name for a pattern. It unpacks gzip by itself.
     with path.open("rb") if path.suffix.lower() != ".zip" else io.BytesIO(_bytes(path)) as file:
         return Table.of_frame(pl.scan_ndjson(file, schema=schema), str(path), "JSON lines")
@@ -100,7 +97,7 @@ def _read_spreadsheet(path: Path, sheet: str | None, setting: str, is_header: He
     return replace(table, kind=f"{table.kind} (unused sheets: {', '.join(filled)})") if filled else table
 
 
-def frame_table(frame: Any, source: str) -> Table:
+def frame_table(frame: Any, source: str, keeps_lists: bool = False) -> Table:
     """From a pandas or Polars DataFrame."""
     if not isinstance(frame, pl.DataFrame):
         if not hasattr(frame, "select_dtypes"):
@@ -108,8 +105,12 @@ def frame_table(frame: Any, source: str) -> Table:
         keys = [str(name) for name in frame.index.names if name not in frame.columns]
         if any(is_usual_name(key) or plain(key) == "id" for key in keys):  # as `pivot` and `set_index` leave the ids
             frame = frame.reset_index()
-        mixed = [name for name, kind in frame.dtypes.items() if str(kind) == "object" and not _has_lists(frame[name])]
-        frame = pl.from_pandas(frame.astype(dict.fromkeys(mixed, "string")).rename(columns=str))
+        try:
+            objects = [name for name, kind in frame.dtypes.items() if str(kind).startswith(("object", "period"))]
+            as_text = {name: "string" for name in objects if not (keeps_lists and _has_lists(frame[name]))}
+            frame = pl.from_pandas(frame.astype(as_text).rename(columns=str))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The columns of {source} cannot be read ({error}). Keep only those you need.") from None
     return Table.of_frame(frame.lazy(), source, "a table")
 
 

@@ -22,7 +22,11 @@ _SAMPLE_CHARACTERS, _SCORED_CHARACTERS = 1 << 21, 1 << 14
 _UNIT = "\x1f"  # stands in for a separator of several characters
 _QUOTED = '"(?:[^"]|"")*"'
 # Two ids, a rating and perhaps a time between spaces, though there is also a tab or a decimal comma on the line.
-_SPACED_RATING = re.compile(r"(?=.* )(?![^\d\t]+ .*\t)\s*([^\s,;|:]+\s+){2}[-+]?\d+([.,]\d+)?(\s+\d[\d:./-]*)*\s*")
+_SPACED_RATING = (
+    r"^(?=.*\S +(?!\d\d?:)\S)"  # a space that is not the one before a time of day
+    r"(?![^\d\t]+ .*\t)"  # nor the one in a name such as Ann Lee, before a tab
+    r"\s*([^\s,;|:]+\s+){2}[-+]?\d+([.,]\d+)?(\s+\d[\d:./-]*){0,2}\s*$"
+)
 
 HeaderTest = Callable[[Sequence[str]], bool]
 
@@ -39,13 +43,18 @@ def sample_lines(text: str) -> list[str]:
 
 def _find_separator(lines: list[str], is_header: HeaderTest) -> str:
     unquoted = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
-    usual = [one for one in SEPARATORS if sum(one in line for line in unquoted) * 2 >= len(unquoted)]
-    # Where a line names the columns, it shows what stands between them.
+
+    def is_usual(pattern: str) -> bool:
+        return sum(re.search(pattern, line) is not None for line in unquoted) * 2 >= len(unquoted)
+
+    usual = [one for one in SEPARATORS if is_usual(re.escape(one))]
+    # A header shows what stands between the columns, and so does a plain id at the start of the lines.
     named = [one for one in usual if any(is_header(line.split(one)) for line in lines[:TITLE_LINES])]
-    if not named and sum(_SPACED_RATING.fullmatch(line) is not None for line in unquoted) * 2 > len(unquoted):
+    if not named and is_usual(_SPACED_RATING):
         return " "
+    after_id = [one for one in usual if one != " " and is_usual(rf"^[A-Za-z]*\d+{re.escape(one)}")]
     # Spaces also stand inside cells, so they separate only where nothing else does.
-    candidates = [one for one in named or usual if one != " "] or [" " if usual else ","]
+    candidates = [one for one in named or after_id or usual if one != " "] or [" " if usual else ","]
     sample = _top("\n".join(lines).replace("\0", ""), _SCORED_CHARACTERS)
     return max(candidates, key=partial(_consistency, sample)) if len(candidates) > 1 else candidates[0]
 

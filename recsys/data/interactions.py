@@ -64,7 +64,8 @@ def times_of(files: Sequence[Rows], time_format: str | None) -> Times:
 
 def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
     ids, numbers = factorised(cells)
-    if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET))):
+    are_rounded = ids.str.contains(r"^\d{16,}00$").all()  # a spreadsheet keeps 15 or 16 digits of a number
+    if len(spoilt := ids.filter(ids.str.contains(_SPOILT_BY_SPREADSHEET) | are_rounded)):
         raise InputError(
             f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
             "Export that column as text."

@@ -1,5 +1,6 @@
 """Tables of items or of users, joined to the data by id."""
 
+import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from recsys.data.account import listed
-from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, is_number, is_usual_name, matches, plain
+from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, is_usual_name, matches, plain
 from recsys.data.containers import frame_table, open_container
 from recsys.data.delimited import parse_delimited
 from recsys.data.features import Features
@@ -130,7 +131,7 @@ def _columns_in_words(table: Table, meanings: dict[int, str]) -> str:
 def _open(source: NodeSource, ids: pl.Series) -> Table:
     path, settings = source.content, source.settings
     if not isinstance(path, Path):
-        return frame_table(source.content, f"The DataFrame of {source.side}s")
+        return frame_table(source.content, f"The DataFrame of {source.side}s", keeps_lists=True)
 
     def is_header(cells: Sequence[str]) -> bool:
         names = [cell for place, cell in enumerate(cells) if place == 0 or plain(cell).endswith("id")]
@@ -187,7 +188,8 @@ def _title_place(table: Table, source: NodeSource, id_place: int) -> int | None:
     others = [place for place in range(table.width) if place != id_place]
     if table.names is None:
         cells = table.sample(others[0]) if others else []
-        return others[0] if len(set(cells)) > 0.8 * len(cells) and not all(map(is_number, cells)) else None
+        has_words = any(re.search(r"[^\W\deE]", cell) for cell in cells)  # and not just numbers or vectors
+        return others[0] if has_words and len(set(cells)) > 0.8 * len(cells) else None
     names = {place: plain(table.names[place]) for place in others}
     titles = [place for place, name in names.items() if name.endswith("title")]
     titles += [place for place, name in names.items() if name == "name"]

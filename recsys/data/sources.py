@@ -20,6 +20,7 @@ from recsys.memory import require_memory
 MEMORY_PER_TEXT_BYTE = 4
 USUAL_COMPRESSION = 4
 _CHUNK_CHARACTERS, _CHUNK_LINES = 1 << 26, 1 << 16
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error, json.JSONDecodeError)
 
 
@@ -41,8 +42,8 @@ def _member(path: Path) -> zipfile.ZipInfo:
     if len(members) != 1:
         listing = ", ".join(member.filename for member in members[:8]) or "no table"
         raise InputError(f"{path} holds {listing}. Unpack it, and name the file or the folder to read.")
-    if members[0].flag_bits & 1:
-        raise InputError(f"{path} needs a password. Unpack it, and name the file to read.")
+    if members[0].flag_bits & 1 or members[0].compress_type not in _ZIP_METHODS:
+        raise InputError(f"{path} needs a password or another unpacker. Unpack it, and name the file to read.")
     return members[0]
 
 

@@ -78,12 +78,16 @@ def read_times(cells: pl.Series, time_format: str | None = None) -> dict[str, pl
     if cells.head(100).str.contains(r"^\d{4}-").all():  # the quick way, for most large files
         with suppress(pl.exceptions.PolarsError):
             return {"": cells.str.to_datetime(time_zone="UTC", cache=False).dt.epoch("us") / 1e6}
-    spellings, places = factorised(cells.fill_null(""))
-    readings = _read_dates(spellings, [time_format] if time_format else list(ORDERS))
-    is_grouped = spellings.str.contains(r"^\d{1,3}([,. ']\d{3}){2,}$")  # a number with its thousands marked
-    digits = spellings.str.replace_all(r"\D", "").zip_with(is_grouped, spellings.str.replace(",", "."))
-    readings["numbers"] = _from_numbers(digits.cast(pl.Float64, strict=False))
-    return {order: times.gather(places) for order, times in readings.items()}
+    if not _marked_numbers(cells.drop_nulls().head(100)).has_nulls():
+        numbers = _marked_numbers(cells)
+    return _read_dates(cells, [time_format] if time_format else list(ORDERS)) | {"numbers": _from_numbers(numbers)}
+
+
+def _marked_numbers(cells: pl.Series) -> pl.Series:
+    """With their thousands marked, or with a decimal comma."""
+    is_grouped = cells.str.contains(r"^\d{1,3}([,. ']\d{3}){2,}$").fill_null(False)
+    digits = cells.str.replace_all(r"\D", "").zip_with(is_grouped, cells.str.replace(",", "."))
+    return digits.cast(pl.Float64, strict=False)
 
 
 def from_day_numbers(cells: pl.Series) -> pl.Series:
@@ -119,8 +123,9 @@ def _by_format(cells: pl.Series, time_format: str) -> pl.Series:
     return pl.Series(moments).dt.epoch("us") / 1e6
 
 
-def _read_dates(spellings: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
+def _read_dates(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
     """For each order of the numbers in dates like 01/02/03, every date by the first pattern that fits it."""
+    spellings, of_cells = factorised(cells.fill_null(""))
     seconds = _clock_seconds(spellings.str.extract(r"[T\s,](\d\d?:\d\d.*)$").fill_null("0:00"))
     days, places = factorised(spellings.str.replace(r"[T\s,]+\d\d?:\d\d.*$", ""))
     days = days.str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*|\sat$", "")
@@ -129,7 +134,8 @@ def _read_dates(spellings: pl.Series, orders: list[str]) -> dict[str, pl.Series]
         .str.replace_all(r"[\s/.,년월일年月日-]+", "-")
         .str.strip_chars("-")
     )
-    return {order: _by_first_fit(days, _SURE_DATES + ORDERS[order]).gather(places) + seconds for order in orders}
+    readings = {order: _by_first_fit(days, _SURE_DATES + ORDERS[order]) for order in orders}
+    return {order: (midnights.gather(places) + seconds).gather(of_cells) for order, midnights in readings.items()}
 
 
 def _clock_seconds(clocks: pl.Series) -> pl.Series:

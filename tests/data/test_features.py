@@ -71,6 +71,15 @@ def test_every_kind_of_table_gives_the_same_features():
     assert with_items("a.dat").items.titles.to_list() == TITLES
 
 
+@pytest.mark.parametrize("separator", ["::", ",", "\t"])
+def test_a_table_without_a_header_whose_cells_hold_other_separators(separator):
+    rows = [(number, f"Film {number}", "Crime|Drama|War|Western") for number in (1, 2, 3)]
+    items = with_items(write_rows("a.txt", rows, "", separator)).items
+    assert (items.titles[0], len(items.names)) == ("Film 1", 4)
+    vectors = with_items(write_rows("b.txt", [(1, "0.5 1e-3 0 0 1"), (2, "0.25 2 0 0 1")], "", separator)).items
+    assert (vectors.titles, vectors.values[2].tolist()) == (None, [0.25, 2, 0, 0, 1])
+
+
 def test_choosing_the_features():
     films().write_csv("a.csv")
     assert with_items("a.csv", features=["Genres"]).items.names == NAMES[1:]

@@ -125,6 +125,12 @@ def test_a_separator_may_also_stand_inside_the_cells(user, item, line):
     assert rows_of(read(path)) == sorted((*pair, 1) for pair in pairs)
 
 
+def test_the_space_before_a_time_of_day_separates_nothing():
+    rows = [(*row, "2024-01-31 09:30:00") for row in [*NUMBERED, (1, 99, "")]]
+    split = read(write_rows("a.tsv", rows, "", "\t"), threshold=4)
+    assert (rows_of(split), split.account.rows["with a blank rating"]) == (AS_TEXT, 1)
+
+
 def test_a_line_number_counts_the_lines_inside_cells():
     Path("a.csv").write_text('user,item,rating,text\na,x,5,"one\ntwo\nthree"\na,y,good,"four\nfive"')
     with pytest.raises(InputError, match="line 5: the value 'good'"):

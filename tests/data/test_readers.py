@@ -1,5 +1,6 @@
 import gzip
 import json
+import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.errors import InputError
-from tests.data.reading import read
+from tests.data.reading import read, read_dataframe
 from tests.helpers import ratings, rows_of, write_rows
 
 ROWS = [(user, item, rating - 0.5 * (at % 2), time) for at, (user, item, rating, time) in enumerate(ratings(12, 15, 8))]
@@ -140,6 +141,7 @@ LONG = BODY * 5  # past the lines that are sampled
         ("1,2,3,4,5\n6,7,8,9,10\n", "can be read in many ways"),
         ("user;item;rating\n1;2;1,250\n1;3;4\n", "decimals or thousands"),
         ("user,item,rating\n1.23457E+19,2,4\n", "rounded or lost by a spreadsheet"),
+        ("user,item,rating\n1234567890123450000,2,4\n", "rounded or lost by a spreadsheet"),
         ("user,item,rating\n1,2,3\n", "leaves no likes"),
         ("user,item\n1,2\n", "has no value column"),
     ],
@@ -217,6 +219,26 @@ def test_a_dataframe_with_mixed_or_float_ids():
     assert rows_of(recsys.load_data(frame, threshold=3.7).split) == [("1", "10", 3.7), ("1", "11", 5), ("a", "11", 1)]
     with pytest.raises(InputError, match="floats, which lose digits"):
         recsys.load_data(frame.assign(item=1e19), threshold=4)
+
+
+def test_odd_columns_of_a_dataframe_or_a_json_array():
+    frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": 5, "tags": [[1, "a"], {"b": 2}]})
+    frame.to_json("a.json", orient="records")
+    assert rows_of(read("a.json", threshold=4)) == [("a", "x", 5), ("a", "y", 5)]
+    split = read_dataframe(frame.assign(date=pd.Period("1970-01-02")), threshold=4)
+    assert (split.n_edges, split.train.times[0]) == (2, 86400)
+    with pytest.raises(InputError, match="cannot be read"):
+        read_dataframe(frame[["user", "item", "rating", "rating"]], threshold=4)
+    with pytest.raises(InputError, match="needs a user and an item"):
+        read_dataframe(frame, threshold=4, columns={"user": "none"})
+
+
+def test_a_zip_that_python_cannot_unpack():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+        archive.infolist()[0].compress_type = 9  # Deflate64, which Windows uses for large files
+    with pytest.raises(InputError, match="Unpack it"):
+        read("a.zip", threshold=4)
 
 
 ids = (
