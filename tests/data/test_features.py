@@ -11,7 +11,8 @@ from recsys.data.featurise import MAX_CATEGORIES
 from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Edges, Split
 from recsys.errors import InputError
-from tests.helpers import ROOT, ratings, read, settings_for, write_rows
+from tests.data.reading import read
+from tests.helpers import ROOT, ratings, settings_for, write_rows
 
 RATINGS = [("ann", "1", 5, 10), ("ann", "2", 1, 20), ("bob", "10", 4, 30), ("bob", "3", 4, 40)]  # items: 1, 10, 2, 3
 FILMS = [(2, "Heat, again", 30, "Crime|Drama"), (1, "Été", 10, "Drama"), (10, "Up", "", ""), (77, "Unseen", 99, "War")]
@@ -70,6 +71,15 @@ def test_every_kind_of_table_gives_the_same_features():
     assert with_items("a.dat").items.titles.to_list() == TITLES
 
 
+@pytest.mark.parametrize("separator", ["::", ",", "\t"])
+def test_a_table_without_a_header_whose_cells_hold_other_separators(separator):
+    rows = [(number, f"Film {number}", "Crime|Drama|War|Western") for number in (1, 2, 3)]
+    items = with_items(write_rows("a.txt", rows, "", separator)).items
+    assert (items.titles[0], len(items.names)) == ("Film 1", 4)
+    vectors = with_items(write_rows("b.txt", [(1, "0.5 1e-3 0 0 1"), (2, "0.25 2 0 0 1")], "", separator)).items
+    assert (vectors.titles, vectors.values[2].tolist()) == (None, [0.25, 2, 0, 0, 1])
+
+
 def test_choosing_the_features():
     films().write_csv("a.csv")
     assert with_items("a.csv", features=["Genres"]).items.names == NAMES[1:]
@@ -82,6 +92,8 @@ def test_choosing_the_features():
         with_items("a.csv", id="title")
     with pytest.raises(InputError, match="held-out values would become features"):
         with_items("ratings.csv")
+    with pytest.raises(InputError, match="held-out values would become features"):
+        with_items(write_rows("copy.csv", RATINGS))
 
 
 def test_vectors_dates_prices_flags_and_repeated_ids():
@@ -121,10 +133,10 @@ def test_times_and_features_have_hashes_of_their_own_and_are_stored():
 
 
 def test_a_data_folder_of_format_1_still_opens():
-    split = Split.load(ROOT / "tests/stored/format-1/data")
+    split = Split.load(ROOT / "tests/stored/version-0.1.0/data")
     assert (set(split.hashes), split.train.times, split.items) == ({"data", "split"}, None, None)
     assert split.n_edges == sum(
-        len(pl.read_parquet(ROOT / f"tests/stored/format-1/data/{p}.parquet")) for p in split.parts
+        len(pl.read_parquet(ROOT / f"tests/stored/version-0.1.0/data/{p}.parquet")) for p in split.parts
     )
 
 
