@@ -2,11 +2,11 @@ from argparse import Namespace
 
 from recsys.runs.folder import RunFolder
 from recsys.runs.lookup import find_path
-from recsys.settings.library import default_tracking_uri
+from recsys.settings.tracking import default_uri
 
 
 def tracking_uri(options: Namespace) -> str:
-    return options.tracking_uri or default_tracking_uri()
+    return options.tracking_uri or default_uri()
 
 
 def named_run(options: Namespace) -> RunFolder:

@@ -6,10 +6,9 @@ import torch
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
 from recsys.runs import environment, job
+from recsys.runs.addresses import local_path, with_other_store
 from recsys.runs.folder import new_run_path
 from recsys.runs.launch import once_for_all_ranks
-from recsys.runs.tracking import store_file
-from recsys.settings.library import default_tracking_uri
 
 MOVED = 64  # the exit code when the result moved, plus the bit of each thing that differed
 BITS = {"code": 1, "libraries": 2, "data": 4, "threads": 8, "hardware": 16}
@@ -25,9 +24,9 @@ def run(options: Namespace) -> int:
     if old["hardware"]["device"] == "cpu" or not torch.cuda.is_available():
         settings = settings.changed({"trainer.accelerator": "cpu"})
     # The folder may come from anywhere, so neither it nor its loggers can name a server to send the run to.
-    if (uri := settings.tracking.uri) and not ((file := store_file(uri)) and file.is_file()):
-        uri = default_tracking_uri()
-    settings = settings.changed({"tracking.uri": options.tracking_uri or uri})
+    uri = settings.tracking.uri
+    if options.tracking_uri or (uri and not ((store := local_path(uri)) and store.exists())):
+        settings = with_other_store(settings, options.tracking_uri)
     facts = {"rerun_of": old["id"], "tuned": old.get("tuned")}
     terminal.show_device(settings)
     with terminal.progress_bar(settings, settings.model.name) as observer:

@@ -1,15 +1,18 @@
 """The closing tables of a run and of a sweep."""
 
+import shlex
 from collections.abc import Sequence
-from statistics import mean, stdev
 
 from recsys.cli.terminal import say, show_table
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.reporting import cautions
 from recsys.reporting.document import CUT_SHORT
-from recsys.reporting.results import Run, grouped
+from recsys.reporting.results import Run
+from recsys.runs.addresses import local_path
 from recsys.runs.folder import RunFolder
+from recsys.runs.ranking import rankings
 from recsys.runs.sweeps import Job
+from recsys.settings.tracking import default_uri
 
 KINDS = ("precision", "recall", "ndcg", "hit_rate", "mrr", "dislike_rate", "coverage")
 
@@ -61,32 +64,24 @@ def show_result(folder: RunFolder) -> None:
         "dim",
     )
     say(f"Run: {folder.path}")
-    if manifest.get("mlflow_run_id"):
-        say(f"MLflow run: {manifest['mlflow_run_id']} (see it with `recsys ui`)")
+    if manifest.get("mlflow_run_id") and (uri := folder.settings_to_continue().tracking.uri):
+        say(f"MLflow run: {manifest['mlflow_run_id']} ({_where_to_look(uri)})")
+
+
+def _where_to_look(uri: str) -> str:
+    if not (store := local_path(uri)):
+        return f"on {uri}"
+    choice = [f"tracking.uri={uri}"] * (store != local_path(default_uri()))
+    return f"see it with `{shlex.join(['recsys', 'ui', *choice])}`"
 
 
 def show_ranking(jobs: Sequence[Job]) -> None:
     """One table for each ground truth, with the seeds of a setting together, in the order of validation."""
-    labels = {
-        planned.folder: " ".join(word for word in planned.label.split(" ") if not word.startswith("seed="))
-        for planned in jobs
-    }
-    for runs in grouped(map(Run.of, labels), lambda run: run.ground_truth).values():
-        select = runs[0].settings.eval.select
-        columns = list(
-            dict.fromkeys([("valid", select), ("test", select), ("test", f"recall@{select.partition('@')[2]}")])
-        )
-        columns += [("test_warm", select)] * has_many_cold_users(runs[0].metrics["counts"])
-        settings = grouped(runs, lambda run: labels[run.folder] or run.settings.model.name)
-        rows = []
-        for label, seeds in sorted(
-            settings.items(), key=lambda pair: -mean(run.metrics["valid"][select] for run in pair[1])
-        ):
-            samples = [[run.metrics[part][metric] for run in seeds] for part, metric in columns]
-            cells = [f"{mean(xs):.4f}" + (f" ± {stdev(xs):.4f}" if len(xs) > 1 else "") for xs in samples]
-            rows.append([label, str(len(seeds)), *cells, CUT_SHORT * any(run.cut_short for run in seeds)])
-        title = f"{runs[0].manifest['dataset']['name']}, ranked on validation"
-        show_table([title, "seeds", *(f"{part.removeprefix('test_')} {name}" for part, name in columns), ""], rows)
+    for ranking in rankings({planned.folder: planned.label for planned in jobs}):
+        (header, rows), settings = ranking.table(), [list(map(Run.of, entry.runs)) for entry in ranking.entries]
+        marks = [CUT_SHORT * any(run.cut_short for run in seeds) for seeds in settings]
+        show_table([*header, ""], [[*row, mark] for row, mark in zip(rows, marks, strict=True)])
+        runs = [run for seeds in settings for run in seeds]
         for note in cautions.cold_users(runs):
             say(note, "dim")
         for note in [*cautions.training(runs), *cautions.idle_settings(runs), *cautions.mixed_code(runs)]:

@@ -8,9 +8,9 @@ from recsys.cli.lookup import named_run
 from recsys.cli.results import show_result
 from recsys.errors import InputError
 from recsys.runs import job
+from recsys.runs.addresses import require_known_server
 from recsys.runs.folder import FINISHED, INDEX, RunFolder
 from recsys.runs.launch import once_for_all_ranks
-from recsys.runs.tracking import is_unknown_server
 from recsys.settings.schema import Settings
 
 
@@ -20,15 +20,8 @@ def run(options: Namespace) -> int:
         raise InputError(f"{folder.path} is a sweep. To continue it, run its command again.")
     machine = dict(map(_machine_setting, options.overrides))
     settings = folder.settings_to_continue().changed(machine)
-    if (
-        is_unknown_server(uri := settings.tracking.uri)
-        and options.tracking_uri != uri
-        and "tracking.uri" not in machine
-    ):
-        raise InputError(
-            f"{folder.path} logs to a server that you have not used from here. "
-            f"To contact it, add --tracking-uri '{uri}'."
-        )
+    if options.tracking_uri != settings.tracking.uri and "tracking.uri" not in machine:
+        require_known_server(settings.tracking.uri, folder.path)
     once_for_all_ranks(settings, lambda: _resume(folder, settings, machine))
     return 0
 

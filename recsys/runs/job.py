@@ -2,14 +2,18 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recsys.data.split import Split
+from recsys.errors import InputError
 from recsys.files import write_text
+from recsys.runs.addresses import with_absolute_store
 from recsys.runs.folder import FINISHED, KILLED, RUNNING, RunFolder
 from recsys.runs.launch import run_worker
-from recsys.runs.tracking import Tracker, remember_server, store_file
+from recsys.runs.mirror import advise_sync, copy_run
+from recsys.runs.tracking import Tracker
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
 
@@ -17,19 +21,15 @@ if TYPE_CHECKING:
     from recsys.training.progress import Observer
 
 # What a run may be given anew when it is resumed, since its result does not depend on them, up to rounding.
-MACHINE_KEYS = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.threads", "tracking.uri")
-
-
-def _with_absolute_store(settings: Settings) -> Settings:
-    remember_server(uri := settings.tracking.uri)
-    return settings.changed({"tracking.uri": str(file)}) if uri and (file := store_file(uri)) else settings
+TRACKING_KEYS = ("tracking.uri", "tracking.upload_data")
+MACHINE_KEYS = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.threads", *TRACKING_KEYS)
 
 
 def start(
     settings: Settings, split: Split, path: Path, observer: "Observer", gpus: Sequence[str] = (), **facts: Any
 ) -> RunFolder:
     """Train a new run. If its settings do not suit the data, no folder is left."""
-    folder = RunFolder.create(path, _with_absolute_store(settings), split, **facts)
+    folder = RunFolder.create(path, with_absolute_store(settings), split, **facts)
     try:
         resume(folder, observer, gpus=gpus)
     finally:
@@ -44,10 +44,9 @@ def resume(
     """Go on in the same MLflow run. `machine` has new values for some of MACHINE_KEYS, which are kept from now on."""
     with folder.locked():
         if machine:
-            flat = _with_absolute_store(folder.settings().changed(machine)).flat()
-            folder.note(machine=folder.manifest().get("machine", {}) | {key: flat[key] for key in machine})
+            _keep(folder, machine)
         if folder.status() == FINISHED:
-            return settle(folder)
+            return _catch_up(folder)
         if folder.checkpoint_is_damaged():  # from the start, the run comes to the same result
             folder.checkpoint.unlink()
         config = folder.path / "config.yaml"  # which goes to MLflow, and in format 1 may hold a password
@@ -59,16 +58,32 @@ def resume(
             if "mlflow_run_id" in folder.manifest():
                 error.add_note(f"The run is at {folder.path}. To continue it: recsys resume {folder.path}")
                 if folder.status() == RUNNING:  # its worker was a process of its own, and was stopped
-                    settle(folder)
+                    folder.note(status=KILLED)
+                    _catch_up(folder)
             raise
 
 
-def settle(folder: RunFolder) -> None:
-    """Make the folder and MLflow tell the truth about a run whose process was killed outright."""
+def _keep(folder: RunFolder, machine: Mapping[str, Any]) -> None:
+    settings, keys = folder.settings_to_continue(), [*machine]
+    if "tracking.uri" in machine:  # consent to send the data to one server is none for another
+        settings = settings.changed({"tracking.upload_data": settings.tracking.upload_data and "auto"})
+        settings, keys = with_absolute_store(settings.changed(machine)), [*keys, *TRACKING_KEYS]
+    else:
+        settings = settings.changed(machine)
+    flat = settings.flat()
+    folder.note(machine=folder.manifest().get("machine", {}) | {key: flat[key] for key in keys})
+
+
+def _catch_up(folder: RunFolder) -> None:
+    copy_run(tracker := Tracker(folder.settings_to_continue(), lenient=True), folder)
+    if tracker.problem:
+        advise_sync(folder.path)
+
+
+def has_ended(folder: RunFolder) -> bool:
+    """Whether no process is at work on the run. If its own was killed outright, the folder says so from now on."""
     if folder.status() == RUNNING:
-        folder.note(status=KILLED)
-    manifest, tracker = folder.manifest(), Tracker(folder.settings_to_continue())
-    if tracker.find(manifest["id"]) not in (None, manifest["status"]):
-        if manifest["status"] == FINISHED:
-            tracker.log_results(folder)
-        tracker.close(manifest["status"])
+        with suppress(InputError), folder.locked():
+            if folder.status() == RUNNING:
+                folder.note(status=KILLED)
+    return folder.status() != RUNNING

@@ -8,13 +8,16 @@ from platformdirs import user_cache_path
 
 from recsys.errors import InputError
 from recsys.files import atomic
+from recsys.runs.addresses import local_path
 from recsys.runs.folder import RunFolder
-from recsys.runs.tracking import FOLDER_ID_TAG, RUN_DIR_TAG, connect, explained, store_file
+from recsys.runs.stores import announce, connect, explained
+from recsys.runs.tracking import FOLDER_ID_TAG, KIND_TAG, RUN_DIR_TAG
 
 
 def _client(uri: str) -> Any:
-    if (file := store_file(uri)) and not file.is_file():
-        raise InputError(f"There is no MLflow store at {file}. Name one with --tracking-uri.")
+    announce(uri)
+    if (path := local_path(uri)) and not path.exists():
+        raise InputError(f"There is no MLflow store at {path}. Name one with --tracking-uri.")
     return connect(uri)
 
 
@@ -33,7 +36,7 @@ def experiment_paths(name: str, uri: str) -> list[Path]:
         if (experiment := client.get_experiment_by_name(name)) is None:
             known = ", ".join(experiment.name for experiment in client.search_experiments())
             raise InputError(f"There is no MLflow experiment {name}. The store has: {known}.")
-        query = ([experiment.experiment_id], "tags.`recsys.kind` = 'run'")
+        query = ([experiment.experiment_id], f"tags.`{KIND_TAG}` = 'run'")
         runs = page = client.search_runs(*query)
         while page.token:
             page = client.search_runs(*query, page_token=page.token)
@@ -48,10 +51,12 @@ def _folder_of(run: Any, uri: str) -> Path:
         raise InputError(f"The MLflow run {run.info.run_id} has no run folder.")
     folder = RunFolder(Path(tags[RUN_DIR_TAG]))
     is_here = folder.status() and folder.manifest()["id"] == tags[FOLDER_ID_TAG]
-    if is_here or tags.get("recsys.kind") != "run" or run.info.status != "FINISHED":
+    if is_here or tags.get(KIND_TAG) != "run" or run.info.status != "FINISHED":
         return folder.path
     copy = user_cache_path("recsys") / "runs" / run.info.run_id
     if not copy.exists():
+        if "per_user.parquet" not in [file.path for file in _client(uri).list_artifacts(run.info.run_id)]:
+            return folder.path  # the store was not given the data
         with atomic(copy) as draft:
             draft.mkdir()
             _client(uri).download_artifacts(run.info.run_id, "", str(draft))

@@ -1,239 +1,216 @@
-"""MLflow: opening the store safely, and what a run logs to it."""
+"""Writing to one MLflow run, in such a way that a store which fails never stops the work."""
 
 import json
-import logging
-import os
+import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote
-
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from recsys.errors import InputError, Interrupted
 from recsys.evaluation.metrics import logged_name
-from recsys.evaluation.warm import has_many_cold_users
-from recsys.files import atomic, hash_json, write_text
-from recsys.runs.folder import FAILED, KILLED, RunFolder
-from recsys.secrets import masked, revealed
+from recsys.runs.addresses import is_unsafe_for_this_job
+from recsys.runs.folder import FAILED, KILLED
+from recsys.runs.stores import StoreAwayError, announce, connect, experiment_id, explained, say_once
 from recsys.settings.schema import Settings
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-SQLITE = "sqlite:///"
-RUN_DIR_TAG, FOLDER_ID_TAG = "recsys.run_dir", "recsys.id"
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # so that the interface opens on the runs
+RUN_DIR_TAG, FOLDER_ID_TAG, KIND_TAG = "recsys.run_dir", "recsys.id", "recsys.kind"
 FLUSH_SECONDS = 5
-MAX_ARTIFACT_BYTES = 256 << 20  # a larger file stays in the run folder alone
-MAX_PARAMETER_LENGTH = 6000  # MLflow's limit; config.yaml has the whole value
+WAITING_SHARE = 0.05  # of the time goes to a store that does not answer, once that is known
+MAX_NAME_LENGTH, MAX_TAG_LENGTH, MAX_PARAMETER_LENGTH = 250, 5000, 6000  # MLflow's limits
+# As parameters, these would be axes of MLflow's comparison. config.yaml has them.
+_NOT_A_PARAMETER = re.compile(r".*\._target_|tracking\..*|(run|cache|data)_dir")
 
-os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits minutes for a server that is down
-
-
-def store_file(uri: str) -> Path | None:
-    """The SQLite file that `tracking.uri` names, or None for a server."""
-    if uri.startswith(SQLITE):
-        return Path(unquote(uri.removeprefix(SQLITE))).absolute()
-    return None if "://" in uri else Path(uri).expanduser().absolute()
-
-
-def store_uri(uri: str) -> str:
-    file = store_file(uri)
-    return SQLITE + quote(str(file)) if file else uri  # unquoted, a % or ? would open another database
-
-
-def _server_receipt(uri: str) -> Path:
-    return user_cache_path("recsys") / "servers" / hash_json(masked(uri))
-
-
-def remember_server(uri: str | None) -> None:
-    if uri and store_file(uri) is None:
-        with suppress(OSError):
-            write_text(_server_receipt(uri), "")
-
-
-def is_unknown_server(uri: str | None) -> bool:
-    """Whether this is a server to which the user has never started a run. It would be sent their MLflow login."""
-    return uri is not None and store_file(uri) is None and not _server_receipt(uri).exists()
+left_alone_until: dict[str, float] = {}  # for each store that did not answer
 
 
 def status_after(error: BaseException) -> str:
     return KILLED if isinstance(error, Interrupted | KeyboardInterrupt | SystemExit) else FAILED
 
 
-@contextmanager
-def explained(uri: str) -> Iterator[None]:
-    from mlflow.exceptions import MlflowException
-    from sqlalchemy.exc import SQLAlchemyError
-
-    try:
-        yield
-    except (MlflowException, SQLAlchemyError) as error:
-        reason = masked(str(error)).partition("\n")[0][:300]
-        login = " Its login is never stored: set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
-        raise InputError(
-            f"The MLflow store at {masked(uri)} cannot be used: {reason}\n"
-            f"Check tracking.uri; tracking.uri=null turns it off.{login * ('401' in reason)}"
-        ) from None
-
-
-def connect(uri: str) -> "MlflowClient":
-    return _connect(str(store_file(uri) or revealed(uri)))
-
-
-@cache
-def _connect(uri: str) -> "MlflowClient":
-    from mlflow import MlflowClient
-
-    logging.getLogger("alembic").setLevel(logging.ERROR)
-    with explained(uri), _store_lock(uri):
-        if (file := store_file(uri)) and not file.exists():
-            with atomic(file) as draft:  # a store whose creation was cut short would stay broken
-                MlflowClient(store_uri(str(draft))).search_experiments(max_results=1)
-        client = MlflowClient(store_uri(uri))
-        client.search_experiments(max_results=1)
-    return client
-
-
-@contextmanager
-def _store_lock(uri: str) -> Iterator[None]:
-    """Making a store or an experiment is not safe under parallel jobs. Writing to one is."""
-    if (file := store_file(uri)) is None:
-        yield
-        return
-    if file.is_dir():
-        raise InputError(f"tracking.uri={uri} is a folder. Give a file, such as {file / 'mlflow.db'}.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{file}.lock"):
-        yield
-
-
-def experiment_id(uri: str, name: str) -> str:
-    from mlflow.exceptions import MlflowException
-
-    client, file = connect(uri), store_file(uri)
-    with explained(uri), _store_lock(uri):
-        if (experiment := client.get_experiment_by_name(name)) is None:
-            try:  # left alone, artifacts would land in whatever the working folder is
-                return client.create_experiment(
-                    name, (file.parent / "mlflow-artifacts").as_uri() if file else None, EXPERIMENT_TAGS
-                )
-            except MlflowException:  # on a server, another job may have been first
-                if (experiment := client.get_experiment_by_name(name)) is None:
-                    raise
-        if experiment.lifecycle_stage == "deleted":
-            raise InputError(
-                f"The MLflow experiment {name} was deleted. Restore it, or set another tracking.experiment."
-            )
-        return experiment.experiment_id
+def as_code(lines: Iterable[str]) -> str:
+    """A block of Markdown in which any text stays text."""
+    return "\n".join(f"    {part}" for line in lines for part in line.splitlines())
 
 
 class Tracker:
-    """One MLflow run. With `tracking.uri=null` it does nothing."""
+    """One MLflow run. With `tracking.uri=null` it does nothing.
 
-    def __init__(self, settings: Settings) -> None:
-        self.uri, self.select, self.run_id = settings.tracking.uri, settings.eval.select, ""
-        self.experiment = experiment_id(self.uri, settings.tracking.experiment) if self.uri else ""
-        self._logged_epochs, self._flushed = 0, time.monotonic()
+    Making it refuses an address that is wrong, unless it is `lenient`. Nothing after that raises: a failure is said
+    once, and kept in `problem`. Nothing that the run has already is sent again. `by_hand` is for a user's own call of
+    `sync`, which reports for itself and is no job of a cluster.
+    """
 
-    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+    def __init__(self, settings: Settings, lenient: bool = False, by_hand: bool = False) -> None:
+        self.settings, self.uri, self.by_hand = settings, settings.tracking.uri, by_hand
+        self.run_id = self.problem = ""
+        self.tags: dict[str, str] = {}  # as the store has them, like the metrics and the parameters
+        self.metrics: dict[str, float] = {}
+        self._parameters: set[str] = set()
+        self._opening: Callable[[MlflowClient], None] | None = None  # until it has succeeded
+        self._experiment, self._started, self._flushed = "", time.time(), time.monotonic()
+        self._is_unsafe = bool(self.uri and not by_hand and is_unsafe_for_this_job(self.uri))
+        if self.uri:
+            announce(self.uri)
+        self._attempt(lambda _client: None, may_refuse=not lenient)
+
+    def _attempt(self, action: Callable[["MlflowClient"], Any], may_refuse: bool = False) -> Any:
         if not self.uri:
             return None
-        with explained(self.uri):
-            return getattr(connect(self.uri), method)(*arguments, **keywords)
-
-    def find(self, identity: str) -> str | None:
-        """Take up the run that was opened with this identity, if there is one, and give its status."""
-        found = self._call("search_runs", [self.experiment], f"tags.`{FOLDER_ID_TAG}` = '{identity}'", max_results=1)
-        if not found:
+        if self._is_unsafe:
+            return self._note(f"A cluster's job does not write to {self.uri}, an SQLite file on a shared disk.")
+        if time.monotonic() < left_alone_until.get(self.uri, 0):
+            self.problem = self.problem or f"The MLflow store at {self.uri} does not answer."
             return None
-        self.run_id = found[0].info.run_id
-        self._logged_epochs = int(found[0].data.metrics.get("epoch", 0))
-        return found[0].info.status.lower()
+        import mlflow  # noqa: F401  (here, so that its seconds do not count as waiting)
 
-    def open(self, identity: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str | None]) -> None:
-        if not self.uri:
-            return
-        if self.find(identity):
-            self._call("update_run", self.run_id, status="RUNNING")
-        else:
-            given = {key: value for key, value in {**tags, FOLDER_ID_TAG: identity}.items() if value}
-            self.run_id = self._call("create_run", self.experiment, run_name=name[:250], tags=given).info.run_id
-        self._log_parameters(parameters)
+        began = time.monotonic()
+        try:
+            with explained(self.uri):
+                self._experiment = self._experiment or experiment_id(self.uri, self.settings.tracking.experiment)
+                if self._opening:
+                    self._opening(connect(self.uri))
+                    self._opening = None
+                return action(connect(self.uri))
+        except InputError as error:
+            if isinstance(error, StoreAwayError):
+                left_alone_until[self.uri] = began + (time.monotonic() - began) / WAITING_SHARE
+            elif may_refuse:
+                raise InputError(f"{error}\nCheck tracking.uri; tracking.uri=null turns it off.") from None
+            return self._note(str(error))
 
-    def _log_parameters(self, parameters: Mapping[str, Any]) -> None:
-        if not self.uri:
-            return
+    def _note(self, problem: str) -> None:
+        self.problem = problem
+        if not self.by_hand:
+            say_once(f"Warning: {problem} The work goes on.")
+
+    def _search(self, identity: str, client: "MlflowClient") -> Any:
+        query = f"tags.`{FOLDER_ID_TAG}` = '{_plain(identity)}'"
+        return next(iter(client.search_runs([self._experiment], query, max_results=1)), None)
+
+    def id_of(self, identity: str) -> str | None:
+        """That of another run, such as a parent."""
+        run = self._attempt(partial(self._search, identity))
+        return run.info.run_id if run else None
+
+    def open(
+        self,
+        identity: str,
+        name: str,
+        parameters: Mapping[str, Any],
+        tags: Mapping[str, str | None],
+        started: float | None = None,
+        running: bool = True,
+    ) -> None:
+        """Take up the run of this identity, or make it. If the store is away, that is done once it answers."""
+        name, began = name[:MAX_NAME_LENGTH], int(1000 * (started or time.time()))
+
+        def opening(client: "MlflowClient") -> None:
+            own = {FOLDER_ID_TAG: _plain(identity)} | {key: text for key, text in tags.items() if text}
+            run = self._search(identity, client) or client.create_run(self._experiment, began, own, name)
+            self.run_id, self._started = run.info.run_id, run.info.start_time / 1000
+            self.tags, self.metrics, self._parameters = run.data.tags, run.data.metrics, set(run.data.params)
+            status = "RUNNING" if running else run.info.status
+            if (run.info.status, run.info.run_name) != (status, name):
+                client.update_run(self.run_id, status, name)
+            self._set_tags(tags, client)
+            self._log_parameters(parameters, client)
+
+        self._opening, self.problem = opening, ""
+        self._attempt(lambda _client: None)
+
+    def set_tags(self, tags: Mapping[str, str | None]) -> None:
+        """A tag whose value is None is removed."""
+        self._attempt(partial(self._set_tags, tags))
+
+    def _set_tags(self, tags: Mapping[str, str | None], client: "MlflowClient") -> None:
+        for key, text in tags.items():
+            if text and self.tags.get(key) != (text := text[:MAX_TAG_LENGTH]):
+                client.set_tag(self.run_id, key, text)
+                self.tags[key] = text
+            elif not text and self.tags.pop(key, ""):
+                client.delete_tag(self.run_id, key)
+
+    def describe(self, markdown: str) -> None:
+        self.set_tags({"mlflow.note.content": markdown})
+
+    def _log_parameters(self, parameters: Mapping[str, Any], client: "MlflowClient") -> None:
         from mlflow.entities import Param
 
-        known = self._call("get_run", self.run_id).data.params  # MLflow refuses a new value for a parameter
-        fresh = {key: value for key, value in parameters.items() if key not in known and value not in (None, [])}
-        self._call("log_batch", self.run_id, params=[Param(k, str(v)[:MAX_PARAMETER_LENGTH]) for k, v in fresh.items()])
+        fresh = [  # MLflow refuses a new value for a parameter
+            Param(key, str(value)[:MAX_PARAMETER_LENGTH])
+            for key, value in parameters.items()
+            if key not in self._parameters and value not in (None, []) and not _NOT_A_PARAMETER.fullmatch(key)
+        ]
+        client.log_batch(self.run_id, params=fresh)
+
+    def _log_points(self, points: Sequence[tuple[str, float, float, int]], client: "MlflowClient") -> None:
+        """Each has a name, a value, a time and a step."""
+        from mlflow.entities import Metric
+
+        metrics = [Metric(logged_name(name), value, int(1000 * at), step) for name, value, at, step in points]
+        client.log_batch(self.run_id, metrics)
+        self.metrics |= {metric.key: metric.value for metric in metrics}
 
     def log(self, steps: Sequence[tuple[int, Mapping[str, float]]]) -> None:
-        if self.uri and steps:
-            from mlflow.entities import Metric
+        """Results, each at its step. MLflow charts those of step 0 as bars."""
 
-            now = int(time.time() * 1000)
-            points = [Metric(logged_name(name), value, now, step) for step, row in steps for name, value in row.items()]
-            self._call("log_batch", self.run_id, metrics=points)
+        def send(client: "MlflowClient") -> None:
+            points = [(name, float(value), time.time(), step) for step, row in steps for name, value in row.items()]
+            # Compared as text, in which NaN equals itself.
+            self._log_points([x for x in points if str(self.metrics.get(logged_name(x[0]))) != str(x[1])], client)
+
+        self._attempt(send)
 
     def log_curves(self, history: Sequence[Mapping[str, float]], flush: bool = False) -> None:
         """Each epoch once, though a resumed run may go over some again. Short epochs are sent together."""
         if flush or time.monotonic() - self._flushed > FLUSH_SECONDS:
-            scores = {int(row["epoch"]): row[name] for row in history if (name := f"valid/{self.select}") in row}
-            if not scores and not flush:
-                return
-            # The best score so far goes first, since MLflow's comparison opens on the first metric that was logged.
-            best = zip(scores, accumulate(scores.values(), max), strict=True)
-            steps = [(epoch, {f"best_valid/{self.select}": x}) for epoch, x in best if epoch > self._logged_epochs]
-            self.log([*steps, *((int(record["epoch"]), record) for record in history[self._logged_epochs :])])
-            self._logged_epochs, self._flushed = max(len(history), self._logged_epochs), time.monotonic()
+            score = f"valid/{self.settings.eval.select}"
+            if flush or any(score in record for record in history):
+                self._attempt(partial(self._log_curves, history, score))
+                self._flushed = time.monotonic()
+
+    def _log_curves(self, history: Sequence[Mapping[str, float]], score: str, client: "MlflowClient") -> None:
+        # An epoch's time follows from the durations, so it is the same whenever the epoch is sent.
+        seconds = accumulate(sum(x for name, x in record.items() if name.startswith("seconds/")) for record in history)
+        points, best = [], -float("inf")
+        for record, elapsed in zip(history, seconds, strict=True):
+            best = max(best, record.get(score, best))
+            if record["epoch"] > self.metrics.get("epoch", 0):
+                values = {**record, f"best_{score}": best} if score in record else record
+                points += [(name, x, self._started + elapsed, int(record["epoch"])) for name, x in values.items()]
+        # MLflow's comparison opens on the first metric that was logged. `epoch` says how far the store has come.
+        self._log_points(sorted(points, key=lambda x: {f"best_{score}": 0, "epoch": 2}.get(x[0], 1)), client)
 
     def log_dataset(self, manifest: Mapping[str, Any]) -> None:
-        if self.uri:
+        def send(client: "MlflowClient") -> None:
             from mlflow.entities import Dataset, DatasetInput
 
             about, profile = manifest["dataset"], json.dumps(manifest["dataset"])
             dataset = Dataset(about["name"], manifest["hashes"]["split"], "code", '{"tags": {}}', profile=profile)
-            self._call("log_inputs", self.run_id, [DatasetInput(dataset, [])])
+            client.log_inputs(self.run_id, [DatasetInput(dataset, [])])
 
-    def log_results(self, folder: RunFolder) -> None:
-        metrics = folder.metrics()
-        self._log_parameters({f"chosen.{key}": value for key, value in metrics["chosen"].items()})
-        rows = folder.history().to_dicts()
-        self.log_curves([{name: value for name, value in row.items() if value is not None} for row in rows], flush=True)
-        results = {f"test/{name}": value for name, value in metrics["test"].items()}
-        if has_many_cold_users(metrics["counts"]):
-            results |= {f"test_warm/{name}": value for name, value in metrics["test_warm"].items()}
-        results["test/users_without_training_edge"] = metrics["counts"]["users_without_training_edge"]
-        results |= {f"best_valid/{name}": value for name, value in metrics["valid"].items()}
-        self.log(
-            [
-                (
-                    metrics["epochs"],
-                    results | {"best_epoch": metrics["best_epoch"], "seconds/total": metrics["seconds"]["total"]},
-                )
-            ]
-        )
-        for file in sorted(folder.path.glob("**/[!.]*")):
-            if file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES:
-                self.log_file(
-                    file, None if file.parent == folder.path else file.parent.relative_to(folder.path).as_posix()
-                )
+        self._attempt(send)
 
     def log_file(self, file: Path, under: str | None = None) -> None:
-        self._call("log_artifact", self.run_id, str(file), under)
+        self._attempt(lambda client: client.log_artifact(self.run_id, str(file), under))
 
-    def close(self, status: str) -> None:
-        if self.run_id:
-            self._call("set_terminated", self.run_id, status.upper())
+    def close(self, status: str, seconds: float | None = None) -> None:
+        """`seconds` is how long the work took, if it did not end just now."""
+
+        def send(client: "MlflowClient") -> None:
+            ended = time.time() if seconds is None else self._started + seconds
+            client.set_terminated(self.run_id, status.upper(), int(1000 * ended))
+
+        if self.run_id or self._opening:
+            self._attempt(send)
+
+
+def _plain(identity: str) -> str:
+    """It comes from a folder, and goes into a query."""
+    return re.sub(r"[^\w-]", "_", identity)

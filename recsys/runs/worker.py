@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from recsys.errors import InputError
-from recsys.files import read_json
 from recsys.runs.environment import describe, differences
-from recsys.runs.folder import FINISHED, INDEX, RUNNING, RunFolder
+from recsys.runs.folder import FINISHED, RUNNING, RunFolder
 from recsys.runs.identity import changed_files, imported_modules
-from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
+from recsys.runs.mirror import advise_sync, copy_run, open_run, sweep_of
+from recsys.runs.tracking import Tracker, status_after
 
 if TYPE_CHECKING:
     from recsys.training.progress import Observer, Progress
@@ -24,6 +24,7 @@ def work(folder: RunFolder, observer: "Observer", is_global_zero: bool = True) -
         Training(settings, folder.split(), folder.path).run()
         return
     history: list[dict[str, float]] = []
+    sweep = sweep_of(folder)
 
     def note_late_imports() -> None:
         nonlocal n_modules
@@ -34,7 +35,8 @@ def work(folder: RunFolder, observer: "Observer", is_global_zero: bool = True) -
         assert tracker is not None
         history[:] = progress.history
         note_late_imports()
-        tracker.log_curves(history)
+        if not progress.done:  # the last epoch may still be validated
+            tracker.log_curves(history)
         observer(progress)
 
     try:
@@ -43,32 +45,25 @@ def work(folder: RunFolder, observer: "Observer", is_global_zero: bool = True) -
             folder.note(resumed_with=earlier | differences(folder.manifest(), settings))
         else:
             folder.note(**describe(settings), resumed_with={})
-        training, manifest = Training(settings, split := folder.split(), folder.path), folder.manifest()
-        index = folder.path.parent / INDEX
-        tags = {
-            RUN_DIR_TAG: str(folder.path.resolve()),
-            "recsys.kind": "run",
-            "mlflow.parentRunId": read_json(index).get("mlflow_run_id") if index.exists() else None,
-            "synthetic": "true" if split.synthetic else None,
-            **{f"hash.{name}": value for name, value in manifest["hashes"].items()},
-        }
-        tracker, name = Tracker(settings), manifest.get("label") or f"{settings.model.name} on {split.name}"
-        tracker.open(manifest["id"], name, settings.flat() | {"dataset.name": split.name}, tags)
-        tracker.log_dataset(manifest)
+        training, manifest = Training(settings, folder.split(), folder.path), folder.manifest()
+        tracker = Tracker(settings, lenient=bool(sweep))  # a sweep has checked the address for its jobs
+        open_run(tracker, folder, sweep)
         folder.note(status=RUNNING, error=None, mlflow_run_id=tracker.run_id or None)
         outcome = training.run(observe)
         note_late_imports()
         if edited := changed_files(manifest["files"]):
             folder.note(edited_meanwhile=edited)
         folder.finish(outcome)
-        tracker.log_results(folder)
-        tracker.close(FINISHED)
+        copy_run(tracker, folder, sweep)
     except BaseException as error:
-        with suppress(InputError):  # the disk or the store may be the very thing that failed
+        with suppress(InputError):  # the disk may be the very thing that failed
             if folder.status() != FINISHED:
                 reason = str(error) if isinstance(error, InputError) else repr(error)
                 folder.note(status=status_after(error), error=reason if isinstance(error, Exception) else None)
-            if tracker and tracker.run_id:
-                tracker.log_curves(history, flush=True)
-                tracker.close(status_after(error))
+        if tracker:
+            tracker.log_curves(history, flush=True)
+            tracker.close(FINISHED if folder.status() == FINISHED else status_after(error))
         raise
+    finally:
+        if tracker and tracker.problem and not sweep:  # a sweep tries again when it ends
+            advise_sync(folder.path)

@@ -1,0 +1,55 @@
+"""A sweep's finished jobs in the order of validation, for the terminal and for MLflow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import mean, stdev
+from typing import Any
+
+from recsys.evaluation.warm import has_many_cold_users
+from recsys.runs.folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The seeds of one setting."""
+
+    label: str
+    runs: dict[RunFolder, dict[str, Any]]  # each with its metrics
+
+    def mean(self, part: str, metric: str) -> float:
+        return mean(metrics[part][metric] for metrics in self.runs.values())
+
+    def cell(self, part: str, metric: str) -> str:
+        values = [metrics[part][metric] for metrics in self.runs.values()]
+        return f"{mean(values):.4f}" + (f" ± {stdev(values):.4f}" if len(values) > 1 else "")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Of the settings on one ground truth. The first entry is the winner."""
+
+    select: str
+    entries: list[Entry]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """The header, and a row for each entry."""
+        select, (folder, metrics) = self.select, next(iter(self.entries[0].runs.items()))
+        columns = [("valid", select), ("test", select), ("test", f"recall@{select.partition('@')[2]}")]
+        columns = list(dict.fromkeys(columns)) + [("test_warm", select)] * has_many_cold_users(metrics["counts"])
+        title = f"{folder.manifest()['dataset']['name']}, ranked on validation"
+        header = [title, "seeds", *(f"{part.removeprefix('test_')} {name}" for part, name in columns)]
+        return header, [[one.label, str(len(one.runs)), *(one.cell(*x) for x in columns)] for one in self.entries]
+
+
+def rankings(labels: Mapping[RunFolder, str]) -> list[Ranking]:
+    """One for each ground truth, from finished jobs and their labels."""
+    truths: dict[tuple[str, ...], dict[str, Entry]] = {}
+    for folder, label in labels.items():
+        settings, hashes = folder.settings(), folder.manifest()["hashes"]
+        entries = truths.setdefault((settings.eval.select, hashes["data"], hashes["split"], hashes["protocol"]), {})
+        name = " ".join(word for word in label.split(" ") if not word.startswith("seed=")) or settings.model.name
+        entries.setdefault(name, Entry(name, {})).runs[folder] = folder.metrics()
+    return [
+        Ranking(select, sorted(entries.values(), key=lambda entry: -entry.mean("valid", select)))
+        for (select, *_), entries in truths.items()
+    ]

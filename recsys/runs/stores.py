@@ -1,0 +1,138 @@
+"""Opening an MLflow store safely, and putting its failures into words."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from recsys.errors import InputError
+from recsys.files import atomic
+from recsys.runs.addresses import store_file, store_uri
+from recsys.secrets import masked, revealed
+from recsys.settings.tracking import VARIABLE, uri_from_environment
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # as opposed to tracing
+DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
+POOL = "MLFLOW_SQLALCHEMYSTORE_POOLCLASS"
+
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")  # only an address with `file:` leads to one
+# The defaults wait for many minutes on a server that is down.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "10")
+os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
+
+
+class StoreAwayError(InputError):
+    """The store does not answer now, and may do so later."""
+
+
+@cache
+def say_once(text: str) -> None:
+    print("".join(filter(str.isprintable, masked(text))), file=sys.stderr, flush=True)
+
+
+def announce(uri: str) -> None:
+    if (named := uri_from_environment()) and store_uri(named) == store_uri(uri):
+        say_once(f"The MLflow store is {named}, from {VARIABLE}.")
+
+
+def _outage_behind(error: BaseException | None) -> BaseException | None:
+    import requests.exceptions as http
+    from sqlalchemy.exc import OperationalError
+
+    outages = (http.ConnectionError, http.Timeout, http.RetryError, http.ChunkedEncodingError, OperationalError)
+    while error and not isinstance(error, (*outages, TimeoutError)):
+        error = error.__cause__ or error.__context__
+    return getattr(error, "orig", error)
+
+
+@contextmanager
+def explained(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # each store, driver and place for artifacts has errors of its own
+        outage = _outage_behind(error)
+        reason = masked(str(outage or error)).strip().partition("\n")[0][:300].rstrip(".")
+        if outage:  # a database says why in a few words, and an HTTP client only in many
+            detail = "" if isinstance(outage, OSError) else f" ({reason})"
+            raise StoreAwayError(f"The MLflow store at {masked(uri)} does not answer{detail}.") from None
+        login = " Its login is never stored: set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+        remedy = " Install that driver." if isinstance(error, ImportError) else login * ("401" in reason)
+        raise InputError(f"The MLflow store at {masked(uri)} cannot be used: {reason}.{remedy}") from None
+
+
+def connect(uri: str) -> "MlflowClient":
+    return _connect(revealed(store_uri(uri)))
+
+
+@cache
+def _connect(uri: str) -> "MlflowClient":
+    from mlflow import MlflowClient
+    from sqlalchemy import NullPool, create_engine
+
+    logging.getLogger("alembic").setLevel(logging.ERROR)
+    with explained(uri), _store_lock(uri):
+        if (file := store_file(uri)) and not file.exists():
+            _create_store(file)
+        if uri.startswith(DATABASE_SERVERS):  # MLflow would go on trying for 100 s
+            create_engine(uri, poolclass=NullPool).connect().close()
+        client = MlflowClient(uri)
+        client.search_experiments(max_results=1)
+    return client
+
+
+def _create_store(file: Path) -> None:
+    """Under another name, since a store whose creation was cut short would stay broken."""
+    from mlflow import MlflowClient
+
+    pool = os.environ.get(POOL, "")
+    os.environ[POOL] = "NullPool"  # which keeps no connection, so that the file is closed when it is renamed
+    try:
+        with atomic(file) as draft:
+            MlflowClient(store_uri(str(draft))).search_experiments(max_results=1)
+    finally:
+        os.environ[POOL] = pool
+
+
+def _store_lock(uri: str) -> AbstractContextManager:
+    """Making a store or an experiment is not safe under parallel jobs. Writing to one is."""
+    if (file := store_file(uri)) is None:
+        return nullcontext()
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Give a file, such as {file / 'mlflow.db'}, or write file:{file}.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(f"{file}.lock")
+
+
+def experiment_id(uri: str, name: str) -> str:
+    from mlflow.exceptions import MlflowException
+
+    client, file = connect(uri), store_file(uri)
+    with explained(uri), _store_lock(uri):
+        if (experiment := client.get_experiment_by_name(name)) is None:
+            try:  # left alone, artifacts would land in whatever the working folder is
+                return client.create_experiment(
+                    name, (file.parent / "mlflow-artifacts").as_uri() if file else None, EXPERIMENT_TAGS
+                )
+            except MlflowException:  # on a server, another job may have been first
+                if (experiment := client.get_experiment_by_name(name)) is None:
+                    raise
+        if experiment.lifecycle_stage == "deleted":
+            raise InputError(
+                f"The MLflow experiment {name} was deleted. Restore it, or set another tracking.experiment."
+            )
+        return experiment.experiment_id
