@@ -11,6 +11,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from recsys.cli.main import run
+from recsys.runs import stores, tracking
+
+# No test is to reach the caller's own MLflow.
+for name in [name for name in os.environ if name.startswith(("MLFLOW_TRACKING_", "DATABRICKS_"))]:
+    del os.environ[name]
 
 REAL_DATA = os.environ.pop("RECSYS_DATA_DIR", None)
 REAL_DATA = Path(REAL_DATA).resolve() if REAL_DATA else None
@@ -57,19 +62,15 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
-    from recsys.runs.tracking import connect
-
     path = tmp_path_factory.mktemp("store") / "mlflow.db"
-    connect(str(path))
+    stores.connect(str(path))
     return path
 
 
 @pytest.fixture
 def store(empty_store, tmp_path):
     """The default MLflow store of the working folder, copied because making one takes a second."""
-    from recsys.runs.tracking import connect
-
-    return connect(str(shutil.copy(empty_store, tmp_path / "mlflow.db")))
+    return stores.connect(str(shutil.copy(empty_store, tmp_path / "mlflow.db")))
 
 
 @pytest.fixture
@@ -77,6 +78,8 @@ def cli(capsys):
     """Run a command in this process, check its exit code, and return what it printed."""
 
     def call(*arguments, code=0):
+        stores.say_once.cache_clear()  # as in a new process
+        tracking.left_alone_until.clear()
         capsys.readouterr()
         result = run([str(argument) for argument in arguments])
         printed = "".join(capsys.readouterr())

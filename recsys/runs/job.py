@@ -68,7 +68,8 @@ def _keep(folder: RunFolder, machine: Mapping[str, Any]) -> None:
     if "tracking.uri" in machine:  # consent to send the data to one server is none for another
         settings = settings.changed({"tracking.upload_data": settings.tracking.upload_data and "auto"})
         settings, keys = with_absolute_store(settings.changed(machine)), [*keys, *TRACKING_KEYS]
-    else:
+    else:  # and data that was withheld from this one stays so, unless the user says otherwise
+        keys = [key for key in keys if (key, machine[key]) != ("tracking.upload_data", "auto")]
         settings = settings.changed(machine)
     flat = settings.flat()
     folder.note(machine=folder.manifest().get("machine", {}) | {key: flat[key] for key in keys})

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from recsys.errors import InputError
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.files import hash_json, read_json
 from recsys.runs.addresses import gets_data
@@ -18,14 +19,21 @@ from recsys.secrets import masked
 
 MAX_ARTIFACT_BYTES = 256 << 20  # a larger file stays in the run folder alone
 WITHOUT_DATA = ("config.yaml", MANIFEST, "metrics.json", "history.parquet")  # no row of these is about a user
+COMMAND_WIDTH = 64  # a longer line would run off the page
 COPIED_TAG = "recsys.copied"  # the state of the folder of which the store has everything
 _PLACES = ("run_dir", "cache_dir", "tracking")  # which a repeat need not share
 
 
+def read_index(path: Path) -> dict[str, Any]:
+    """That of the sweep in this folder, or nothing."""
+    try:
+        return read_json(path / INDEX) if (path / INDEX).exists() else {}
+    except ValueError:
+        raise InputError(f"{path / INDEX} is damaged. Restore it from a copy of the sweep.") from None
+
+
 def sweep_of(folder: RunFolder) -> dict[str, Any]:
-    """The index of the sweep whose job this is, or nothing."""
-    index = folder.path.resolve().parent / INDEX
-    return read_json(index) if index.exists() else {}
+    return read_index(folder.path.resolve().parent)
 
 
 def command_of(folder: RunFolder) -> str:
@@ -35,12 +43,19 @@ def command_of(folder: RunFolder) -> str:
     settings = folder.settings()
     folders = [word for path in settings.config_dirs for word in ("--config-dir", path)]
     words = [word for word in settings.overrides if not word.lstrip("+").startswith(_PLACES)]
-    return shlex.join(["recsys", *folders, *words])
+    lines = ["recsys"]
+    for word in map(shlex.quote, [*folders, *words]):
+        if len(lines[-1]) + len(word) > COMMAND_WIDTH:
+            lines.append(" ")
+        lines[-1] += f" {word}"
+    return " \\\n".join(lines)
 
 
 def _parameters(folder: RunFolder, axes: list[str]) -> dict[str, Any]:
     settings, data = folder.settings(), folder.manifest()["dataset"]
-    parameters = settings.flat() | {"dataset.name": data["name"], "split.name": data["split"]}
+    parameters = settings.flat() | {"dataset.name": data["name"]}
+    if settings.split.name == "auto":  # the manifest has the method in words
+        parameters["split.name"] = "given" if data["split"].startswith("given") else "random"
     if folder.status() == FINISHED:
         parameters |= {f"chosen.{key}": value for key, value in folder.metrics()["chosen"].items()}
     # MLflow's comparison opens on the first three parameters that differ, by the alphabet. Where a group such as the
@@ -67,6 +82,9 @@ def open_run(tracker: Tracker, folder: RunFolder, sweep: Mapping[str, Any], runn
         tags["mlflow.parentRunId"] = parent
     parameters, started = _parameters(folder, list(sweep.get("axes", []))), datetime.fromisoformat(manifest["created"])
     tracker.open(manifest["id"], name, parameters, tags, started.timestamp(), running)
+    if tracker.run_id and manifest.get("mlflow_run_id", "") is None:
+        with suppress(OSError):  # such as a colleague's folder
+            folder.note(mlflow_run_id=tracker.run_id)
     if "mlflow.note.content" not in tracker.tags:  # from then on, the description is the user's to edit
         tracker.log_dataset(manifest)
         tracker.describe(f"To repeat this run:\n\n{as_code([command_of(folder)])}")
@@ -82,15 +100,12 @@ def results_of(metrics: Mapping[str, Any]) -> dict[str, float]:
 
 def copy_run(tracker: Tracker, folder: RunFolder, sweep: Mapping[str, Any] | None = None) -> None:
     """Give the store all that it lacks of a run which has ended. `tracker.problem` then says if something failed."""
+    last_written = (folder.path / MANIFEST).stat().st_mtime
     open_run(tracker, folder, sweep_of(folder) if sweep is None else sweep, running=False)
     if not tracker.run_id:
         return
     manifest = folder.manifest()
-    if manifest.get("mlflow_run_id", "") is None:  # the store was away when the run began
-        with suppress(OSError):  # such as a colleague's folder
-            folder.note(mlflow_run_id=tracker.run_id)
     if manifest["status"] != FINISHED:
-        last_written = (folder.path / MANIFEST).stat().st_mtime
         return tracker.close(manifest["status"], last_written - datetime.fromisoformat(manifest["created"]).timestamp())
     if tracker.tags.get(COPIED_TAG) == (state := hash_json([manifest["hashes"], gets_data(tracker.settings)])):
         return

@@ -11,11 +11,11 @@ from typing import Any
 
 from recsys.errors import InputError
 from recsys.evaluation.metrics import logged_name
-from recsys.files import is_occupied, read_json, write_json
+from recsys.files import is_occupied, write_json
 from recsys.runs.addresses import with_absolute_store
 from recsys.runs.folder import FAILED, FINISHED, INDEX, KILLED, RUNNING, RunFolder
 from recsys.runs.job import has_ended
-from recsys.runs.mirror import advise_sync, copy_run, results_of
+from recsys.runs.mirror import advise_sync, copy_run, read_index, results_of
 from recsys.runs.names import headline, job_names, listed
 from recsys.runs.ranking import Ranking, rankings
 from recsys.runs.stores import say_once
@@ -42,7 +42,7 @@ class Sweep:
         self.path.mkdir(parents=True, exist_ok=True)
         with RunFolder(self.path).locked():
             index: dict[str, Any] = {"id": uuid.uuid4().hex, "started": time.time()}
-            index |= read_json(file) if file.exists() else {}  # the same folder goes on with its own parent run
+            index |= read_index(self.path)  # the same folder goes on with its own parent run
             index |= {
                 "name": self.name,
                 "axes": self.axes,
@@ -72,7 +72,7 @@ def _all_finished(path: Path, index: Mapping[str, Any]) -> bool:
 
 def stored_index(path: Path, jobs: Mapping[str, Settings]) -> dict[str, Any]:
     """With what an earlier release did not write, and with a true status if the sweep was killed outright."""
-    index = read_json(path / INDEX)
+    index = read_index(path)
     index = {"names": job_names(jobs, list(index["axes"])), "status": RUNNING} | index
     if index["status"] == RUNNING:
         with suppress(InputError), RunFolder(path).locked():  # one that is locked is still at work

@@ -47,8 +47,8 @@ def work(folder: RunFolder, observer: "Observer", is_global_zero: bool = True) -
             folder.note(**describe(settings), resumed_with={})
         training, manifest = Training(settings, folder.split(), folder.path), folder.manifest()
         tracker = Tracker(settings, lenient=bool(sweep))  # a sweep has checked the address for its jobs
+        folder.note(status=RUNNING, error=None, mlflow_run_id=None)  # the key says that the worker has begun
         open_run(tracker, folder, sweep)
-        folder.note(status=RUNNING, error=None, mlflow_run_id=tracker.run_id or None)
         outcome = training.run(observe)
         note_late_imports()
         if edited := changed_files(manifest["files"]):

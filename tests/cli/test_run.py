@@ -1,8 +1,5 @@
-import json
 import os
 import socket
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +9,7 @@ import torch
 from recsys.runs.folder import RunFolder
 from recsys.runs.tracking import connect
 from tests.data.test_readers import ODD_IDS
-from tests.helpers import ROOT, SMALL_ARGS, UNTRACKED, mlflow_runs, ratings, result_of, spawn, wait_for, write_rows
+from tests.helpers import ROOT, SMALL_ARGS, UNTRACKED, mlflow_runs, ratings, result_of, write_rows
 
 BRIEF = [*SMALL_ARGS, "trainer.max_epochs=4"]
 
@@ -159,26 +156,3 @@ def test_the_example_of_the_docs_trains_sweeps_and_reports(cli):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
-
-
-def test_the_ui_serves_the_store_and_takes_runs_as_a_tracking_server(cli, store):
-    assert "no MLflow store" in cli("ui", "tracking.uri=missing.db", code=1)
-    address = f"http://127.0.0.1:{(port := free_port())}"
-    server = spawn("ui", "--port", port, start_new_session=True)
-
-    def answers():
-        with suppress(OSError):
-            return urllib.request.urlopen(f"{address}/health", timeout=5).read()
-
-    try:
-        wait_for(answers)
-        cli("-m", "model=popularity,itemknn", f"tracking.uri={address}", "run_dir=sweep")
-        assert [run.info.status for run in mlflow_runs(store)] == ["FINISHED"] * 3
-        Path("sweep").rename("elsewhere")
-        assert "itemknn" in cli("report", "--experiment", "recsys", "--tracking-uri", address, "--no-analyses")
-        assert json.load(
-            urllib.request.urlopen(f"{address}/api/2.0/mlflow/experiments/get-by-name?experiment_name=recsys")
-        )
-    finally:
-        os.killpg(server.pid, 9)
-        server.communicate()

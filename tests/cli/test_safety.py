@@ -84,9 +84,29 @@ def test_a_folder_from_elsewhere_cannot_send_the_users_login_to_its_server(cli, 
     config.write_text(config.read_text().replace("uri: null", f"uri: http://{address}"))
     monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "me")
     monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "hunter2")
-    assert "add --tracking-uri" in cli("resume", "run", code=1) and not logins
-    assert "401" in cli("resume", "run", "--tracking-uri", f"http://{address}", code=1)
+    for command in ("resume", "sync"):
+        assert "add --tracking-uri" in cli(command, "run", code=1) and not logins
+    assert "401" in cli("sync", "run", "--tracking-uri", f"http://{address}", code=1)
+    assert "401" in cli("resume", "run", "--tracking-uri", f"http://{address}")  # and the result is shown
     assert set(logins) == {"me:hunter2"}
+
+
+def test_a_password_in_the_environments_address_is_not_shown(cli, refusing_server, monkeypatch):
+    address, logins = refusing_server
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2@{address}")
+    for command in (["model=ease", *SMALL_ARGS], ["report", "--experiment", "recsys"], ["ui"]):
+        output = cli(*command, code=1)
+        assert f"me:***@{address}, from MLFLOW_TRACKING_URI" in output and "hunter2" not in output
+    assert set(logins) == {"me:hunter2"} and not files_that_hold("hunter2")
+
+
+def test_sync_does_not_follow_a_link_out_of_a_folder(cli, store):
+    cli("model=popularity", *SMALL_ARGS, "run_dir=run", UNTRACKED)
+    Path("key").write_text("hunter2")
+    Path("run/notes.txt").symlink_to(Path("key").absolute())
+    cli("sync", "run")
+    assert [path for path in files_that_hold("hunter2") if "mlflow-artifacts" in path.parts] == []
+    assert any(Path("mlflow-artifacts").rglob("metrics.json"))
 
 
 def test_a_secret_is_in_no_file_and_no_output_however_it_was_given(cli, store, monkeypatch):
