@@ -143,6 +143,5 @@ def _in_markdown(ranking: Ranking, most_rows: int) -> str:
     lines = [header, *rows[:most_rows]]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     text = ["   ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    text[1] += "   ← winner"
     text += [f"and {len(rows) - most_rows} more"] * (len(rows) > most_rows)
-    return f"The winner is chosen on validation {ranking.select}.\n\n{as_code(text)}"
+    return as_code([f"Winner: {ranking.entries[0].label}", *text])  # first, since MLflow folds all but a few lines

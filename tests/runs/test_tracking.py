@@ -124,6 +124,7 @@ def test_a_server_that_is_killed_or_refuses_a_file_costs_no_result(cli, store, m
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         assert f"{address}, from MLFLOW_TRACKING_URI" in cli(*QUICK, "run_dir=private")
         cli("sync", "private")
+        cli("resume", "private", "tracking.upload_data=auto")
         run = mlflow_runs(store)[0]
         assert files(remote, run) == {"config.yaml", "manifest.json", "metrics.json", "history.parquet"}
         cli("resume", "private", "tracking.upload_data=true")
@@ -174,8 +175,8 @@ def test_a_parent_shows_its_winner_when_extended_and_a_new_store_shows_the_same(
     assert (parent.data.tags["winner"], best.data.params["axis.model"]) == ("model=itemknn", "itemknn")
     assert parent.data.metrics["test/ndcg_at_20"] == best.data.metrics["test/ndcg_at_20"]
     assert "popularity, itemknn on synthetic_demo" in parent.info.run_name and not parent.data.params
-    first, second = (line for line in parent.data.tags[NOTE].splitlines() if "model=" in line)
-    assert "itemknn" in first and "winner" in first and "popularity" in second
+    winner, _, first, second, *_ = map(str.split, parent.data.tags[NOTE].splitlines())
+    assert (winner, first[0], second[0]) == (["Winner:", "model=itemknn"], "model=itemknn", "model=popularity")
 
     other = connect(str(shutil.copy(empty_store, "other.db")))
     for _ in range(2):
