@@ -18,7 +18,8 @@ from recsys.files import hash_file, hash_json, is_occupied, read_json, write_jso
 from recsys.runs.environment import code_identity
 from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
 from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
-from recsys.runs.tracking import RUN_DIR_TAG, Tracker, status_after
+from recsys.runs.names import headline
+from recsys.runs.tracking import KIND_TAG, RUN_DIR_TAG, Tracker, as_code, status_after
 from recsys.runs.tuned import Tuned, apply_tuned
 from recsys.settings.schema import Range, Settings
 from recsys.training.build import seed_for, with_choices
@@ -30,6 +31,7 @@ DEFAULT_TRIALS = 20
 STARTUP_TRIALS = 5
 MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
+MOST_ROWS = 20  # of the table in MLflow
 JOURNAL = "study.log"
 MODULES = "modules.json"  # the outside code that the trials ran
 
@@ -80,8 +82,9 @@ class Study:
         with RunFolder(self.path).locked():
             study = self._open()
             self._require_unedited_winner(study)
-            name = f"tune {self.settings.model.name} on {self.split.name}"
-            tags = {RUN_DIR_TAG: str(self.path.resolve()), "recsys.kind": "study"}
+            name = f"{headline(study.user_attrs['id'], [self.settings.model.name], [self.split.name])}, tune"
+            tags = {RUN_DIR_TAG: str(self.path.resolve()), KIND_TAG: "study"}
+            tags |= {"model": self.settings.model.name, "dataset": self.split.name}
             parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
             try:
                 while (seconds := self._seconds_left(study)) > 0 and (trial := self._untried(study)):
@@ -92,7 +95,8 @@ class Study:
                 self._require_unedited_winner(study)
                 write_text(self.winner_file, winner.to_yaml())
                 study.set_user_attr("winner", hash_file(self.winner_file))
-                parent.log([(winner.trials, {f"best_valid/{winner.select}": winner.validation})])
+                parent.log([(0, {f"best_valid/{winner.select}": winner.validation})])
+                parent.describe(_table(study, winner))
                 parent.log_file(self.winner_file)
             except BaseException as error:
                 parent.close(status_after(error))
@@ -129,9 +133,8 @@ class Study:
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
         tried, kinds = list(map(_values, _finished(study))), self.space.values()
-        if not tried and not study.get_trials(
-            states=[TrialState.WAITING]
-        ):  # the defaults, as far as the space holds them
+        if not tried and not study.get_trials(states=[TrialState.WAITING]):
+            # The first trial is the defaults, as far as the space holds them.
             study.enqueue_trial({key: x for key, kind in self.space.items() if _holds(kind, x := self.defaults[key])})
         size = math.prod(
             len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
@@ -150,8 +153,8 @@ class Study:
         self, study: optuna.Study, trial: optuna.Trial, parent: Tracker, deadline: float, observer: Observer
     ) -> FrozenTrial:
         started, select = time.monotonic(), self.settings.eval.select
-        values, tracker, pruned = _values(trial), Tracker(self.settings), False
-        tags = {"mlflow.parentRunId": parent.run_id, "recsys.kind": "trial"}
+        values, tracker, pruned = _values(trial), Tracker(self.settings, lenient=True), False
+        tags = {"mlflow.parentRunId": parent.run_id, KIND_TAG: "trial"}
         number = len(_finished(study))  # a trial that was cut off takes up its own MLflow run again
         tracker.open(
             hash_json([study.user_attrs["id"], number]), f"trial {number}", self.settings.flat() | values, tags
@@ -170,9 +173,8 @@ class Study:
             progress = Training(self.settings.changed(values), self.split).select(observe)
             score, status = progress.best_metrics[select], FINISHED
             tracker.log_curves(progress.history, flush=True)
-            tracker.log(
-                [(progress.epoch, {f"best_valid/{name}": value for name, value in progress.best_metrics.items()})]
-            )
+            results = {f"best_valid/{name}": value for name, value in progress.best_metrics.items()}
+            tracker.log([(progress.epoch, {f"best_valid/{select}": results.pop(f"best_valid/{select}")}), (0, results)])
         except InputError as error:  # such as divergence, at this point of the space
             trial.set_user_attr("error", str(error))
         except BaseException as error:
@@ -226,6 +228,16 @@ def _finished(study: optuna.Study) -> list[FrozenTrial]:
     scored = (TrialState.COMPLETE, TrialState.PRUNED)
     trials = [trial for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
     return [trial for trial in trials if trial.state in scored or "error" in trial.user_attrs]
+
+
+def _table(study: optuna.Study, winner: Tuned) -> str:
+    def spelt(values: dict[str, Any]) -> str:
+        return " ".join(f"{key}={value}" for key, value in values.items())
+
+    trials = [(trial.value, number, trial) for number, trial in enumerate(_finished(study)) if trial.value is not None]
+    best = sorted(trials, key=lambda entry: -entry[0])[:MOST_ROWS]
+    rows = [f"{score:.4f}  trial {number}  {spelt(_values(trial))}" for score, number, trial in best]
+    return as_code([f"Winner: {spelt(winner.settings)}", f"By validation {winner.select}:", *rows])
 
 
 def _spent(study: optuna.Study) -> list[float]:

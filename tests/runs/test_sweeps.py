@@ -32,7 +32,8 @@ def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
     ranked = [
         line.split("  ")[0] for line in output.partition("ranked on validation")[2].splitlines() if "model." in line
     ]
-    scores = {run.info.run_name: run.data.metrics["best_valid/ndcg_at_20"] for run in children}
+    labels = [RunFolder(Path(run.data.tags["recsys.run_dir"])).manifest()["label"] for run in children]
+    scores = {label: run.data.metrics["best_valid/ndcg_at_20"] for label, run in zip(labels, children, strict=True)}
     assert [scores[name] for name in ranked] == sorted(scores.values(), reverse=True)
     assert "model.margin=0.5 graph.threshold=3 model.layers=1" in ranked
 
@@ -113,6 +114,7 @@ def test_tune_continues_sees_no_test_and_its_winner_applies_only_to_its_split(cl
     )
     assert (len(trials), len(mlflow_runs(store, "study")), winner["trials"]) == (5, 1, 5)
     best = max(run.data.metrics["best_valid/ndcg_at_20"] for run in trials)
+    assert f"{best:.4f}  trial" in mlflow_runs(store, "study")[0].data.tags["mlflow.note.content"].splitlines()[2]
     assert "other settings" in cli("tune", *fixed, "seed=1", "run_dir=study", code=1)
 
     def trained(*overrides):

@@ -1,2 +1,0 @@
-def default_tracking_uri() -> str:
-    return "mlflow.db"
