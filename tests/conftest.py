@@ -11,11 +11,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from recsys.cli.main import run
+from recsys.cli.process import prepare_process
 from recsys.runs import stores, tracking
 
 # No test is to reach the caller's own MLflow.
 for name in [name for name in os.environ if name.startswith(("MLFLOW_TRACKING_", "DATABRICKS_"))]:
     del os.environ[name]
+
+prepare_process()  # as the command line does: collecting garbage among the libraries' objects takes minutes otherwise
 
 REAL_DATA = os.environ.pop("RECSYS_DATA_DIR", None)
 REAL_DATA = Path(REAL_DATA).resolve() if REAL_DATA else None

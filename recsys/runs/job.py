@@ -29,12 +29,16 @@ def start(
     settings: Settings, split: Split, path: Path, observer: "Observer", gpus: Sequence[str] = (), **facts: Any
 ) -> RunFolder:
     """Train a new run. If its settings do not suit the data, no folder is left."""
+    new_parents = [parent for parent in path.parents if not parent.exists()]
     folder = RunFolder.create(path, with_absolute_store(settings), split, **facts)
     try:
         resume(folder, observer, gpus=gpus)
     finally:
         if "mlflow_run_id" not in folder.manifest():
             shutil.rmtree(path)
+            with suppress(OSError):  # another job may be using them by now
+                for parent in new_parents:
+                    parent.rmdir()
     return folder
 
 

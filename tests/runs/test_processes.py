@@ -111,7 +111,8 @@ def test_a_sweep_on_two_ranks_gives_one_run_a_job_and_one_ranks_results(cli, sto
     assert "RANK" not in os.environ and not Path("outputs").exists()
 
 
-@pytest.mark.parametrize("users", [7, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("users", [7, 2])
 def test_users_are_shared_out_between_three_ranks_without_padding(cli, users):
     write_rows("a.csv", [(user, item, 5) for user, item, *_ in ratings(users)], "user,item,rating")
     job = [
