@@ -43,13 +43,14 @@ def in_empty_folder(tmp_path, monkeypatch):
 def forget_imports(tmp_path, monkeypatch):
     """A function after which the test's own modules are imported anew, as they would be by another process."""
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def forget():
         for name, module in list(sys.modules.items()):
             if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
                 del sys.modules[name]
         sys.path[:] = [folder for folder in sys.path if not folder.startswith(str(tmp_path))]
+        for folder in list(tmp_path.rglob("__pycache__")):  # which would hide an edit made within the same second
+            shutil.rmtree(folder)
         importlib.invalidate_caches()
 
     yield forget

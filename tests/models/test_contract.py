@@ -1,9 +1,10 @@
 import pytest
 import torch
 
+import recsys
 from recsys.runs.folder import hash_weights
 from recsys.testing import ModelContract
-from tests.helpers import ROOT, own_models, settings_for
+from tests.helpers import ROOT, SMALL, own_models, settings_for
 from tests.models.planted import planted_knowledge
 
 EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to beat popularity
@@ -11,14 +12,21 @@ EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to 
 
 def contract(name):
     class Contract(ModelContract):
-        model = name
+        model, is_small = name, True  # small data will do wherever the model need not be good
         settings = {"trainer.max_epochs": min(EPOCHS.get(name, 10), settings_for(model=name).trainer.max_epochs)}  # noqa: RUF012
 
         def data(self):
-            return planted_knowledge()[0] if name == "editkg" else super().data()
+            if name == "editkg":
+                return planted_knowledge(**({"users": 60, "items": 120} if self.is_small else {}))[0]
+            return recsys.load_data("demo", SMALL) if self.is_small else super().data()
+
+        def test_beats_popularity(self):
+            self.is_small = False
+            super().test_beats_popularity()
 
         @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
         def test_cuda_repeats_itself_and_agrees_with_the_cpu(self):
+            self.is_small = False
             first, second = (self.fit(changes={"trainer.accelerator": "gpu"}) for _ in range(2))
             assert hash_weights(first.model.state_dict()) == hash_weights(second.model.state_dict())
             with torch.no_grad():

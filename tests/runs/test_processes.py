@@ -40,7 +40,7 @@ LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
 @pytest.mark.parametrize(
     ("model", "number", "code", "status"),
     [
-        ("sigrec", signal.SIGINT, 130, "KILLED"),
+        pytest.param("sigrec", signal.SIGINT, 130, "KILLED", marks=pytest.mark.slow),  # Ctrl-C is tested below too
         ("sgl", signal.SIGTERM, 143, "KILLED"),
         ("siren", signal.SIGKILL, -9, "RUNNING"),
     ],
@@ -85,7 +85,8 @@ def test_kills_at_random_moments_lose_nothing(cli, store, model):
     assert mid_write
 
 
-@pytest.mark.parametrize("attempt", [0, *(pytest.param(number, marks=pytest.mark.slow) for number in range(1, 10))])
+@pytest.mark.slow
+@pytest.mark.parametrize("attempt", range(10))
 def test_four_jobs_at_once_on_a_fresh_store_and_a_cold_cache(attempt):
     write_rows("a.csv", ratings())
     job = ["dataset=file", "dataset.path=a.csv", "dataset.threshold=4", "cache_dir=cache", "trainer.max_epochs=2"]

@@ -50,7 +50,7 @@ def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
         ("paper", 8),
         ("samplers", 9),
         ("negatives", 5),
-        ("published", 17),
+        pytest.param("published", 17, marks=pytest.mark.slow),
     ],
 )
 def test_each_shipped_sweep_runs(cli, name, jobs):

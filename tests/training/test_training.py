@@ -249,6 +249,7 @@ def test_fitting_leaves_the_callers_generator_and_switches_alone(data):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_two_processes_learn_the_same_weights_with_no_mlflow():
     code = f"""
 import sys, recsys, torch
