@@ -103,11 +103,13 @@ def run_worker(folder: RunFolder, observer: "Observer", gpus: Sequence[str] = ()
     settings, path = folder.settings_to_continue(), str(folder.path.resolve())
     if settings.trainer.ranks == 1 and not gpus:
         return work(folder, observer)
+    from joblib import cpu_count
+
     from recsys.training.progress import Progress
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         variables = {"MASTER_PORT": str(probe.getsockname()[1])}
-    threads = max(1, (os.cpu_count() or 1) // settings.trainer.devices_per_node)
+    threads = max(1, cpu_count() // settings.trainer.devices_per_node)
     variables["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS", str(threads))
     if place := _launched_rank(settings):
         _broadcast({"path": path, "variables": variables})
