@@ -15,8 +15,8 @@ class Account:
     examples: list[list] = field(default_factory=list)  # user, item, value and time of the first rows, as parsed
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def listed(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
+    return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def in_words(counts: dict[str, int]) -> str:

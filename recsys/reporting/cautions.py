@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from recsys.data.account import listed
 from recsys.evaluation.warm import describe_cold_users
 from recsys.files import hash_json
 from recsys.reporting.document import CUT_SHORT
@@ -12,9 +13,7 @@ MOST_NAMES = 6
 
 
 def _listed(names: Iterable[str], separator: str = ", ") -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - MOST_NAMES
-    return separator.join(distinct[:MOST_NAMES]) + f" and {more} more" * (more > 0)
+    return listed(list(dict.fromkeys(names)), MOST_NAMES, separator)
 
 
 def cold_users(runs: Sequence[Run]) -> list[str]:

@@ -83,9 +83,10 @@ def sensitivity(comparison: Comparison, key: str, rows: list[Row]) -> Plot:
     slices = [_slice(row, key) for row in rows]
     select, values = comparison.select, _ordered(one.value_of(key) for settings in slices for one in settings)
     axes = new_axes(_title(key), metric_title(select), width=5)
-    lines = [(row, part) for row in rows for part in (("test", "valid") if len(rows) == 1 else ("test",))]
-    for number, (row, part) in enumerate(lines):
-        found = {at: one for at, value in enumerate(values) if (one := _at(_slice(row, key), {key: value}))}
+    parts = ("test", "valid") if len(rows) == 1 else ("test",)
+    lines = [(row, settings, part) for row, settings in zip(rows, slices, strict=True) for part in parts]
+    for number, (row, settings, part) in enumerate(lines):
+        found = {at: one for at, value in enumerate(values) if (one := _at(settings, {key: value}))}
         label = f"{row.label}, {part}"
         # A value such as user_mean has no place on the scale, so no line leads to it.
         for is_number, places in grouped(found, lambda at: isinstance(values[at], int | float)).items():

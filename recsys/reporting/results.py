@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recsys.errors import InputError
-from recsys.files import hash_json, read_json
-from recsys.runs.folder import FINISHED, INDEX, RunFolder, find_runs
+from recsys.files import hash_json
+from recsys.runs.folder import FINISHED, INDEX, RunFolder, find_runs, read_index
 from recsys.runs.identity import conflicts
 from recsys.settings.schema import Settings
 
@@ -225,7 +225,7 @@ def collect(paths: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
     for path in paths:
         found = find_runs(path)
         for index in path.rglob(INDEX):  # a job that was refused, or never reached, has no folder
-            jobs = dict.fromkeys(read_json(index)["jobs"].values())
+            jobs = dict.fromkeys(read_index(index.parent)["jobs"].values())
             left_out += [(index.parent / job, "never started") for job in jobs if not (index.parent / job).exists()]
             outdated |= {entry.resolve() for entry in index.parent.iterdir() if entry.name not in jobs}
         if not found and not (path / INDEX).exists():

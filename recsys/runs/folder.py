@@ -43,6 +43,14 @@ def slug(text: str) -> str:
     return "".join(letter if letter.isalnum() or letter in "-_.=" else "_" for letter in text)[:60]
 
 
+def read_index(path: Path) -> dict[str, Any]:
+    """That of the sweep in this folder, or nothing."""
+    try:
+        return read_json(path / INDEX) if (path / INDEX).exists() else {}
+    except ValueError:
+        raise InputError(f"{path / INDEX} is damaged. Restore it from a copy of the sweep.") from None
+
+
 def new_run_path(settings: Settings, split: Split) -> Path:
     if settings.run_dir:
         return Path(settings.run_dir).expanduser()

@@ -7,11 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from recsys.errors import InputError
 from recsys.evaluation.warm import has_many_cold_users
-from recsys.files import hash_json, read_json
+from recsys.files import hash_json
 from recsys.runs.addresses import gets_data
-from recsys.runs.folder import FINISHED, INDEX, MANIFEST, RunFolder
+from recsys.runs.folder import FINISHED, MANIFEST, RunFolder, read_index
 from recsys.runs.names import headline, point_of
 from recsys.runs.stores import say_once
 from recsys.runs.tracking import KIND_TAG, RUN_DIR_TAG, Tracker, as_code
@@ -22,14 +21,6 @@ WITHOUT_DATA = ("config.yaml", MANIFEST, "metrics.json", "history.parquet")  # n
 COMMAND_WIDTH = 64  # a longer line would run off the page
 COPIED_TAG = "recsys.copied"  # the state of the folder of which the store has everything
 _PLACES = ("run_dir", "cache_dir", "tracking")  # which a repeat need not share
-
-
-def read_index(path: Path) -> dict[str, Any]:
-    """That of the sweep in this folder, or nothing."""
-    try:
-        return read_json(path / INDEX) if (path / INDEX).exists() else {}
-    except ValueError:
-        raise InputError(f"{path / INDEX} is damaged. Restore it from a copy of the sweep.") from None
 
 
 def sweep_of(folder: RunFolder) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from recsys.errors import InputError
 from recsys.evaluation.metrics import logged_name
 from recsys.files import is_occupied, write_json
 from recsys.runs.addresses import with_absolute_store
-from recsys.runs.folder import FAILED, FINISHED, INDEX, KILLED, RUNNING, RunFolder
+from recsys.runs.folder import FAILED, FINISHED, INDEX, KILLED, RUNNING, RunFolder, read_index
 from recsys.runs.job import has_ended
-from recsys.runs.mirror import advise_sync, copy_run, read_index, results_of
+from recsys.runs.mirror import advise_sync, copy_run, results_of
 from recsys.runs.names import headline, job_names, listed
 from recsys.runs.ranking import Ranking, rankings
 from recsys.runs.stores import say_once
