@@ -20,7 +20,7 @@ _HOMES = {
     "datamodule": "recsys.api",
     "module": "recsys.api",
     "RecommenderModule": "recsys.training.module",
-    "Trained": "recsys.api",
+    "Trained": "recsys.trained",
     "InputError": "recsys.errors",
 }
 __all__ = list(_HOMES)

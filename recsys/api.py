@@ -2,26 +2,19 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
-import torch
 
 from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Split
 from recsys.devices import unusable_gpu
 from recsys.errors import InputError
-from recsys.evaluation.evaluator import hidden_edges, scored_users
-from recsys.evaluation.ranking import Ranker, Scorer, lists_frame
-from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
 from recsys.memory import checking_against
-from recsys.models.base import Recommender
 from recsys.runs.folder import RunFolder
 from recsys.runs.identity import conflicts, imported_modules, named_files
 from recsys.runs.tuned import Tuned, apply_tuned
@@ -29,7 +22,8 @@ from recsys.settings.compose import compose
 from recsys.settings.dataset import DatasetSettings
 from recsys.settings.places import GROUPS, options
 from recsys.settings.schema import Settings
-from recsys.training.build import build_model, repeatable, with_choices, with_cold_start
+from recsys.trained import Trained
+from recsys.training.build import build_model, repeatable, with_choices
 from recsys.training.components import class_settings
 from recsys.training.progress import Outcome
 
@@ -37,7 +31,6 @@ if TYPE_CHECKING:
     from recsys.training.datamodule import InteractionDataModule
     from recsys.training.module import RecommenderModule
 
-ROWS_PER_CHUNK = 1 << 19
 TRAINERS_OWN = ("trainer", "callbacks", "logger", "refit", "eval.every", "eval.patience")
 
 
@@ -215,105 +208,3 @@ def load(path: str | PathLike, trust_code: bool = False) -> "Trained":
         raise InputError(f"The weights of {path} do not fit {settings.model.target}. Has its code changed?") from None
     outcome = Outcome(model.eval(), metrics, folder.per_user(), folder.history().to_dicts())
     return Trained(settings, split, outcome, folder.manifest().get("tuned"))
-
-
-@dataclass(frozen=True, repr=False)
-class Trained:
-    settings: Settings
-    split: Split
-    outcome: Outcome
-    tuned: dict[str, Any] | None = None  # the tuned settings that were applied, if any were
-
-    def __repr__(self) -> str:
-        select = self.settings.eval.select
-        how = ", with tuned settings" if self.tuned else ""
-        result = f"test {select} {self.metrics['test'][select]:.4f}"
-        if has_many_cold_users(counts := self.metrics["counts"]):
-            cold = describe_cold_users(counts, self.settings.eval.cold_users == "popular")
-            result += f". {cold} On the others: {self.metrics['test_warm'][select]:.4f}"
-        return f"<{self.settings.model.name} on {self.split.name}{how}: {result}>"
-
-    @property
-    def model(self) -> Recommender:
-        return self.outcome.model
-
-    @property
-    def metrics(self) -> dict[str, Any]:
-        return self.outcome.metrics
-
-    @property
-    def per_user(self) -> pl.DataFrame:
-        return self.outcome.per_user
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        """From users' numbers to their scores for all items, as they were ranked on the test part."""
-        trained_on = self.split.refitted() if self.settings.refit else self.split
-        return with_cold_start(self.model.scorer(), self.model, trained_on, self.settings)
-
-    def save(self, path: str | PathLike) -> None:
-        RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned)
-
-    def ranker(self, split: str | None = None) -> Ranker:
-        """One that hides all that a user is known to have seen or, for valid or test, what was hidden there."""
-        if split not in (None, "valid", "test"):
-            raise InputError(f"The split must be valid or test, not {split}.")
-        if split == "valid" and self.settings.refit:
-            raise InputError(
-                "This run was refitted on its validation rows, so their lists are gone. Use the test split."
-            )
-        data = self.split
-        hidden = hidden_edges(data, split, self.settings) if split else data.train | data.valid | data.test
-        return Ranker(hidden, data.n_items, self.model.graph.users.device, self.settings.eval.batch_size)
-
-    def recommend(
-        self, users: Iterable[Any] | str | int | None = None, k: int = 10, split: str | None = None
-    ) -> pl.DataFrame:
-        """user, rank, item and score, with the data's own ids. `split="test"` gives the very lists that were scored."""
-        return pl.concat(self.recommendations(users, k, split))
-
-    def recommendations(
-        self, users: Iterable[Any] | str | int | None, k: int, split: str | None
-    ) -> Iterator[pl.DataFrame]:
-        """`recommend` in chunks, for memory that does not grow with the users."""
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
-        ranker, data = self.ranker(split), self.split
-        if users is not None:
-            numbers = self._user_numbers([str(users)] if isinstance(users, str | int) else list(map(str, users)))
-        elif split:
-            numbers = scored_users(data, split, self.settings)
-        else:
-            numbers = np.arange(data.n_users)
-        # A multiple of the ranker's batch, so that users are scored in the same company as in the evaluation.
-        step = ranker.batch_size * max(1, ROWS_PER_CHUNK // (min(k, data.n_items) * ranker.batch_size))
-        for first in range(0, max(1, len(numbers)), step):
-            yield lists_frame(data, ranker, self.scorer, numbers[first : first + step], k)
-
-    def _user_numbers(self, ids: Sequence[str]) -> np.ndarray:
-        known, wanted = self.split.user_ids, pl.Series(ids, dtype=pl.String)
-        if len(missing := wanted.filter(~wanted.is_in(known.implode()))):
-            if missing[0] in self.split.filtered_users:
-                raise InputError(
-                    f"The user '{missing[0]}' is in the data, but k-core filtering removed them for having too few "
-                    "interactions. Train with a lower dataset.core."
-                )
-            examples = ", ".join(f"'{user}'" for user in known.head(3))
-            raise InputError(f"The user '{missing[0]}' is not in the data. Ids are exact text, such as {examples}.")
-        return known.search_sorted(wanted).to_numpy().astype(np.int64)
-
-    def embeddings(self) -> pl.DataFrame:
-        """kind (user or item), id, and the final embedding as the columns e0, e1, …"""
-        if type(self.model).forward is torch.nn.Module.forward:
-            raise InputError(f"{self.settings.model.name} has no embeddings to export.")
-        with torch.no_grad():
-            vectors = self.model().cpu().numpy()
-        kinds = pl.Series("kind", ["user"] * self.split.n_users + ["item"] * self.split.n_items)
-        ids = pl.concat([self.split.user_ids, self.split.item_ids]).alias("id")
-        return pl.DataFrame([kinds, ids]).hstack(pl.from_numpy(vectors, [f"e{at}" for at in range(vectors.shape[1])]))
-
-    def edits(self) -> pl.DataFrame:
-        """The model's verdict on each attribute of each item: item, relation, attribute, gate and edit."""
-        if (edits := self.model.edits()) is None:
-            raise InputError(f"{self.settings.model.name} edits no knowledge graph.")
-        return edits.with_columns(item=self.split.item_ids.gather(edits["item"]))

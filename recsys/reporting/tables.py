@@ -1,4 +1,4 @@
-"""The tables of one comparison: results, significance, all settings, and published figures."""
+"""The tables of one comparison: results, significance, training graphs and all settings."""
 
 import math
 from dataclasses import replace
@@ -9,19 +9,16 @@ from recsys.errors import InputError
 from recsys.evaluation.significance import ALPHA, Difference, holm, over_seeds, paired_over_users
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.reporting import cautions
+from recsys.reporting.cells import name_cell, result_cell
 from recsys.reporting.document import CUT_SHORT, Cell, Table, metric_title, number
-from recsys.reporting.published import Published, published
-from recsys.reporting.results import Comparison, Row, Run, Setting
+from recsys.reporting.published_tables import published_tables
+from recsys.reporting.results import Comparison, Row, Run
 
 TESTS = {
     "users": "two-sided paired t-test over users, after averaging seeds",
     "seeds": "two-sided two-sample t-test over seeds",
 }
 Tested = list[tuple[Row, Difference, float]]  # each other row, the difference from it, and Holm's p
-
-
-def result_cell(setting: Setting, metric: str, part: str = "test") -> Cell:
-    return number(setting.mean(part, metric), spread=setting.spread(part, metric))
 
 
 def featured_row(comparison: Comparison, model: str | None) -> Row | None:
@@ -76,10 +73,6 @@ def _change(row: Row, base: Row | None, metric: str) -> Cell:
     return replace(cell, cut_short=row is not base and (row.chosen.is_cut_short or base.chosen.is_cut_short))
 
 
-def _name_cell(label: str, setting: Setting) -> Cell:
-    return Cell(label, cut_short=setting.is_cut_short)
-
-
 def _chosen_runs(rows: list[Row]) -> list[Run]:
     return [run for row in rows for run in row.chosen.runs]
 
@@ -89,7 +82,7 @@ def _accuracy_rows(comparison: Comparison, featured: Row | None, test: str) -> t
     dislikes = f"dislike_rate@{comparison.cutoff}"
     columns = [_ranked_column(comparison, featured, metric, test) for metric in comparison.metrics]
     rows = [
-        [_name_cell(row.label, row.chosen), *cells, number(row.chosen.mean("test", dislikes))]
+        [name_cell(row.label, row.chosen), *cells, number(row.chosen.mean("test", dislikes))]
         for row, *cells in zip(comparison.rows, *columns, strict=True)
     ]
     if featured and len(rows) > 1:
@@ -184,7 +177,7 @@ def significance_table(comparison: Comparison, featured: Row, test: str) -> Tabl
     rows = [
         [
             Cell(metric_title(metric)),
-            _name_cell(other.label, other.chosen),
+            name_cell(other.label, other.chosen),
             *(number(value, "+.4f") for value in (difference.mean, difference.low, difference.high)),
             number(difference.p, ".2g"),
             replace(number(p, ".2g"), significant=_is_significant(featured, other, difference, p)),
@@ -207,7 +200,7 @@ def settings_table(comparison: Comparison) -> Table:
     rows = [
         [
             Cell(row.label),
-            _name_cell(" ".join(f"{key}={setting.runs[0].recipe.get(key)}" for key in row.varied), setting),
+            name_cell(" ".join(f"{key}={setting.runs[0].recipe.get(key)}" for key in row.varied), setting),
             replace(result_cell(setting, select, "valid"), place=1 if setting is row.chosen else None),
             *(result_cell(setting, metric) for metric in tested),
             number(len(setting.runs), "d"),
@@ -242,7 +235,7 @@ def graphs_table(comparison: Comparison) -> Table:
         }
         if len(family) > 1:
             base, cells = family.get("likes"), [result_cell(row.chosen, metric) for metric in metrics]
-            rows.append([_name_cell(row.label, row.chosen), *cells, _change(row, base, metrics[1])])
+            rows.append([name_cell(row.label, row.chosen), *cells, _change(row, base, metrics[1])])
             shown.append(row)
             ours, theirs = row.example.recipe, (base or row).example.recipe
             if others := [key for key in ours if key != "graph.edges" and ours[key] != theirs.get(key)]:
@@ -265,48 +258,6 @@ def commands_table(comparison: Comparison) -> Table:
     ]
     title = f"To repeat each row on {comparison.name}"
     return Table("commands", title, ["Model", "Command", "Minutes of tune"], rows, text_columns=2, in_terminal=False)
-
-
-def published_tables(comparison: Comparison) -> list[Table]:
-    dataset = comparison.example.manifest["dataset"]
-    return [] if dataset["synthetic"] else [_beside(comparison, paper) for paper in published(dataset["name"])]
-
-
-def _beside(comparison: Comparison, paper: Published) -> Table:
-    metrics, rows = list(next(iter(paper.results.values()))), []
-    for model, quoted in paper.results.items():
-        rows.append([Cell(model), Cell("quoted"), *(number(quoted[metric]) for metric in metrics)])
-        for row in comparison.rows:
-            if row.example.settings.model.name == model and row.example.settings.graph.edges == "likes":
-                ours = [row.chosen.mean("test", metric) for metric in metrics]
-                rows.append(
-                    [
-                        _name_cell(row.label, row.chosen),
-                        Cell("ours"),
-                        *(result_cell(row.chosen, metric) for metric in metrics),
-                    ]
-                )
-                gaps = (value - quoted[metric] for value, metric in zip(ours, metrics, strict=True))
-                rows.append([Cell(row.label), Cell("difference"), *(number(gap, "+.4f") for gap in gaps)])
-    dataset = comparison.example.manifest["dataset"]
-    mismatches = [
-        f"{name} {dataset[name]:,} against {paper.sizes[name]:,}"
-        for name in ("users", "items", "edges")
-        if dataset[name] != paper.sizes[name]
-    ]
-    if abs(dataset["dislike_share"] - paper.sizes["dislike_share"]) > 0.01:
-        mismatches.append(f"dislikes {dataset['dislike_share']:.1%} against {paper.sizes['dislike_share']:.1%}")
-    notes = [
-        f"The data's counts do NOT match the published ones: {'; '.join(mismatches)}."
-        if mismatches
-        else "The data's counts match the published ones.",
-        f"Quoted from {paper.citation}. Its protocol: {paper.protocol}.",
-        f"Ours: split {dataset['split']}; {comparison.example.settings.protocol_in_words()}.",
-        *filter(None, [paper.caveat]),
-        *[f"{CUT_SHORT} Training was cut short."] * any(cell.cut_short for row in rows for cell in row),
-    ]
-    header = ["Model", "Figure", *map(metric_title, metrics)]
-    return Table("published", f"{comparison.name} beside the {paper.source}", header, rows, notes, text_columns=2)
 
 
 def comparison_tables(comparison: Comparison, model: str | None, test: str) -> list[Table]:
