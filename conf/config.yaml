@@ -101,6 +101,8 @@ optim:
   batch_size: 4096
   l2: 0.001
   schedule: constant # or linear: the rate falls each epoch, to reach 0 after trainer.max_epochs
+  milestones: [] # epochs after each of which the rate is multiplied by gamma
+  gamma: 0.2
   beta2: 0.999 # of adam and adamw, like eps
   eps: 1.0e-8
 

@@ -1,6 +1,8 @@
 """The evaluation protocol: who is scored, what is hidden from them, and what counts as a hit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,9 +10,10 @@ import torch
 
 from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
+from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
 from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
 from recsys.evaluation.ranking import Ranker, Scorer
-from recsys.evaluation.warm import has_training_edge
+from recsys.evaluation.warm import has_training_edge, warm_means
 from recsys.settings.schema import SELECTABLE_METRICS, Settings
 
 
@@ -18,6 +21,11 @@ from recsys.settings.schema import SELECTABLE_METRICS, Settings
 class Evaluation:
     metrics: dict[str, float]
     per_user: pl.DataFrame
+
+
+class Ranked(NamedTuple):
+    users: np.ndarray
+    lists: np.ndarray  # users × k
 
 
 def hidden_edges(split: Split, part: str, settings: Settings) -> Edges:
@@ -77,13 +85,14 @@ class Evaluator:
         self.ranker = Ranker(hidden_edges(split, part, settings), split.n_items, device, settings.eval.batch_size)
 
     def __call__(self, scorer: Scorer) -> Evaluation:
-        return self.evaluate(self.users, self.lists(scorer, self.users))
+        return self.evaluate([self.rank(scorer, self.users)])
 
-    def lists(self, scorer: Scorer, users: np.ndarray) -> np.ndarray:
-        return self.ranker.lists(scorer, users, max(self.cutoffs))[0]
+    def rank(self, scorer: Scorer, users: np.ndarray) -> Ranked:
+        return Ranked(users, self.ranker.lists(scorer, users, max(self.cutoffs))[0])
 
-    def evaluate(self, users: np.ndarray, lists: np.ndarray) -> Evaluation:
-        """The metrics of these lists, users × k, for all or some of `self.users`."""
+    def evaluate(self, batches: Sequence[Ranked]) -> Evaluation:
+        """The metrics of these batches, which hold all or some of `self.users`."""
+        users, lists = map(np.concatenate, zip(*batches, strict=True))
         rows = np.searchsorted(self.users, users)
         n_likes, n_dislikes = self.n_likes[rows], self.n_dislikes[rows]
         hits, dislike_hits = (are_among(users, lists, edges) for edges in (self.likes, self.dislikes))
@@ -92,6 +101,18 @@ class Evaluator:
         metrics |= {f"coverage@{k}": coverage(lists[:, :k], self.split.n_items) for k in self.cutoffs}
         who = {"user": self.split.user_ids.gather(users), "likes": n_likes, "dislikes": n_dislikes}
         return Evaluation(metrics, pl.DataFrame(who | {"warm": self.is_warm[rows]} | per_user, nan_to_null=True))
+
+    def summary(self, test: Evaluation, scorer: Scorer) -> dict[str, Any]:
+        """What `metrics.json` says of the test part: this evaluation of this scorer, and the baseline beside it."""
+        popularity = self(popularity_scorer(self.split, self.ranker.device))
+        is_cold = scorer.is_cold.cpu().numpy()[self.users] if isinstance(scorer, ColdStartScorer) else []
+        return {
+            "test": test.metrics,
+            "test_warm": warm_means(test.per_user),
+            "popularity": popularity.metrics,
+            "popularity_warm": warm_means(popularity.per_user),
+            "counts": self.counts() | {"users_given_popular_items": int(sum(is_cold))},
+        }
 
     def counts(self) -> dict[str, int]:
         has_edge = np.bincount(self.split.train.items, minlength=self.split.n_items) > 0

@@ -87,6 +87,8 @@ class OptimSettings(Section):
     batch_size: Count | Literal["all"]
     l2: Weight
     schedule: Literal["constant", "linear"]
+    milestones: list[Count]
+    gamma: Annotated[Positive, Field(lt=1)]
     beta2: Annotated[Weight, Field(lt=1)]
     eps: Positive
 
@@ -160,6 +162,10 @@ class EvalSettings(Section):
     @property
     def cutoffs(self) -> list[int]:
         return sorted({*self.k, int(self.select.partition("@")[2])})
+
+    def merit(self, metrics: Mapping[str, float]) -> float:
+        """What epochs, trials and settings are chosen by: the higher, the better."""
+        return metrics[self.select]
 
 
 class TuneSettings(Section):

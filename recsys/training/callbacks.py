@@ -37,7 +37,7 @@ class RecordProgress(Checkpoint):
             return
         progress, metrics, is_fitting = self.progress, module.evaluation.metrics, trainer.state.fn == "fit"
         progress.epoch = trainer.current_epoch + 1 if is_fitting else progress.epoch
-        if progress.consider(metrics, module.settings.eval.select):
+        if progress.consider(metrics, module.settings.eval.merit):
             weights, progress.chosen = module.model.state_dict(), dict(module.model.chosen)
             progress.best_weights = {name: x.clone() for name, x in weights.items()} if is_fitting else weights
         record = self._record if is_fitting else progress.history[-1]

@@ -13,9 +13,7 @@ from pytorch_lightning.callbacks import EarlyStopping
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
 from recsys.evaluation.metrics import logged_name
-from recsys.evaluation.warm import warm_means
 from recsys.settings.schema import Settings
 from recsys.training.build import repeatable, with_choices
 from recsys.training.callbacks import KeepSigtermHandler, RecordProgress
@@ -92,18 +90,16 @@ class Training:
             self.trainer.limit_test_batches = 1.0  # even under fast_dev_run, so that every run scores the same users
             self.trainer.test(self.module, data, verbose=False)
             module = self.module.to(self.trainer.strategy.root_device).eval()
-            test, evaluator, scorer = module.evaluation, module.evaluator("test"), module.scorer
-            popularity = evaluator(popularity_scorer(module.split, module.device))
-        assert test is not None
-        is_cold = scorer.is_cold.cpu().numpy()[evaluator.users] if isinstance(scorer, ColdStartScorer) else []
+            test = module.evaluation
+            assert test is not None
+            summary = module.evaluator("test").summary(test, module.scorer)
 
         def timings(name: str) -> list[float]:
             return [record[name] for record in progress.history if name in record]
 
         metrics = {
             "valid": progress.best_metrics,
-            "test": test.metrics,
-            "test_warm": warm_means(test.per_user),
+            **summary,
             "best_epoch": progress.best_epoch,
             "epochs": len(progress.history),
             "steps_per_epoch": steps,
@@ -113,9 +109,6 @@ class Training:
                 "training": sum(timings("seconds/train_epoch")),
                 "total": earlier + time.perf_counter() - started,
             },
-            "popularity": popularity.metrics,
-            "popularity_warm": warm_means(popularity.per_user),
-            "counts": evaluator.counts() | {"users_given_popular_items": int(sum(is_cold))},
             "parameters": module.model.count_parameters(),
             "inputs": sorted(module.model.graph.inputs_read),
             "chosen": progress.chosen,

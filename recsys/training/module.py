@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import polars as pl
 import torch
 import torch.distributed as dist
@@ -15,7 +14,7 @@ from torch import Tensor
 from recsys.data.prepare import prepare
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.evaluation.evaluator import Evaluation, Evaluator, require_held_out_likes
+from recsys.evaluation.evaluator import Evaluation, Evaluator, Ranked, require_held_out_likes
 from recsys.evaluation.metrics import logged_name
 from recsys.evaluation.ranking import Ranker, lists_frame
 from recsys.graph.kernels import without_autocast
@@ -98,8 +97,13 @@ class RecommenderModule(LightningModule):
         """What multiplies `optim.lr` for one group of parameters."""
         assert self.objective is not None
         epochs = self.schedule_epochs or max(0, self.trainer.max_epochs or 0) or self.settings.trainer.max_epochs
-        decay = max(0, 1 - epoch / epochs) if self.settings.optim.schedule == "linear" else 1
-        return decay * self.objective.rate_factors(epoch)[group]
+        optim = self.settings.optim
+        decay = max(0, 1 - epoch / epochs) if optim.schedule == "linear" else 1
+        return (
+            decay
+            * optim.gamma ** sum(epoch >= milestone for milestone in optim.milestones)
+            * self.objective.rate_factors(epoch)[group]
+        )
 
     def on_train_start(self) -> None:
         self._prepare()
@@ -142,9 +146,9 @@ class RecommenderModule(LightningModule):
         if self.trainer.world_size > 1:
             raise InputError(f"{self.settings.model.name} is solved on one device. Leave trainer.devices at 1.")
         if not self._is_final:
-            sample, select = self.evaluator("valid", model.search_users), self.settings.eval.select
+            sample, merit = self.evaluator("valid", model.search_users), self.settings.eval.merit
             with self._in_full_precision():
-                logged = model.solve(lambda scorer: sample(self._with_cold_start(scorer)).metrics[select])
+                logged = model.solve(lambda scorer: merit(sample(self._with_cold_start(scorer)).metrics))
             self._record({name: torch.tensor(value) for name, value in logged.items()})
             self._is_solved = True
 
@@ -198,7 +202,7 @@ class RecommenderModule(LightningModule):
 
     def _start_ranking(self, part: str | None) -> None:
         """One propagation serves all the batches of users."""
-        self._part, self._ranked, self.evaluation = part, list[tuple[np.ndarray, np.ndarray]](), None
+        self._part, self._ranked, self.evaluation = part, list[Ranked](), None
         is_warming_up = self._stage == "fit" and self.objective and self.current_epoch < self.objective.warmup_epochs
         self._is_skipped = (self.trainer.sanity_checking and self.objective is None) or bool(is_warming_up)
         if self._is_skipped:
@@ -212,7 +216,7 @@ class RecommenderModule(LightningModule):
     def _rank(self, users: Tensor) -> None:
         if self._part and not self._is_skipped:
             with self._in_full_precision():
-                self._ranked.append((users.numpy(), self.evaluator(self._part).lists(self.scorer, users.numpy())))
+                self._ranked.append(self.evaluator(self._part).rank(self.scorer, users.numpy()))
 
     def _finish_ranking(self) -> None:
         assert self._part is not None
@@ -224,8 +228,7 @@ class RecommenderModule(LightningModule):
         shares = [self._ranked] * self.trainer.world_size
         if len(shares) > 1:
             dist.all_gather_object(shares, self._ranked)
-        users, lists = map(np.concatenate, zip(*(batch for share in shares for batch in share), strict=True))
-        self.evaluation, self._ranked = evaluator.evaluate(users, lists), []
+        self.evaluation, self._ranked = evaluator.evaluate([batch for share in shares for batch in share]), []
         self._log({f"{self._part}/{name}": value for name, value in self.evaluation.metrics.items()})
 
     def on_validation_epoch_start(self) -> None:

@@ -21,9 +21,9 @@ class Progress:
     chosen: dict[str, Any] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # a record for each epoch of the first phase
 
-    def consider(self, metrics: dict[str, float], select: str) -> bool:
+    def consider(self, metrics: dict[str, float], merit: Callable[[dict[str, float]], float]) -> bool:
         """Count a validation of the current epoch, and say whether it is the best so far."""
-        improved = not self.best_metrics or metrics[select] > self.best_metrics[select]
+        improved = not self.best_metrics or merit(metrics) > merit(self.best_metrics)
         if improved:
             self.best_epoch, self.best_metrics = self.epoch, metrics
         return improved
