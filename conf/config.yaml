@@ -86,6 +86,12 @@ split:
   test: 0.2
   seed: 0
 
+perturb: # changes the training edges alone, for tests of robustness
+  keep: 1.0 # the share that is kept
+  flip: 0.0 # the share of those whose sign is flipped
+  noise: 0.0 # random likes that are added, as a share of those
+  seed: 0 # not the run's seed, so that every model and seed gets the same edges
+
 graph:
   threshold: null # the paper's τ; null: dataset.threshold
   edges: likes
@@ -109,13 +115,16 @@ optim:
 eval:
   k: [10, 15, 20]
   select: ndcg@20
+  max_dislike_rate: null # choose only among epochs and settings whose validation dislike_rate is at most this
   every: 2
   patience: 10
+  candidates: catalogue # or rated: rank only a user's held-out items, for tests on randomly shown items
   mask_valid: true
   mask_dislikes: true
   users: all # who is scored: everybody with a held-out like; or warm, those among them with a training edge
   cold_users: popular # a user of whom the model knows nothing gets the most liked items; model: whatever it scores
   batch_size: null # users scored at once; null: as many as suit the catalogue
+  metrics: {} # your own, as in +eval.metrics.NAME._target_=CLASS
 
 grids: [] # for a sweep's file: several products of values, each added to the rest in turn
 search: {} # each model ships the space that `tune` searches

@@ -14,7 +14,8 @@ from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
 from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
 from recsys.evaluation.ranking import Ranker, Scorer
 from recsys.evaluation.warm import has_training_edge, warm_means
-from recsys.settings.schema import SELECTABLE_METRICS, Settings
+from recsys.settings.evaluation import SELECTABLE_METRICS
+from recsys.settings.schema import Settings
 
 
 @dataclass(frozen=True)

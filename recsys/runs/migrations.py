@@ -21,6 +21,8 @@ def migrate_settings(content: dict[str, Any], version: int) -> dict[str, Any]:
         # Format 1 let each model rank the users that it had never seen, and only this one gave them popular items.
         gave_popular_items = content["model"]["_target_"] == "recsys.models.signed_filter.SignedFilter"
         content["eval"] |= {"users": "all", "cold_users": "popular" if gave_popular_items else "model"}
+        content["eval"] |= {"candidates": "catalogue", "max_dislike_rate": None, "metrics": {}}
+        content["perturb"] = {"keep": 1.0, "flip": 0.0, "noise": 0.0, "seed": 0}
     return content
 
 

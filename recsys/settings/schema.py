@@ -7,7 +7,6 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    field_validator,
     model_validator,
 )
 
@@ -15,6 +14,7 @@ from recsys.errors import InputError
 from recsys.files import hash_json
 from recsys.secrets import concealed
 from recsys.settings.dataset import DatasetSettings, SplitSettings
+from recsys.settings.evaluation import EvalSettings, PerturbSettings
 from recsys.settings.kinds import (
     Count,
     Natural,
@@ -29,9 +29,7 @@ from recsys.settings.kinds import (
 from recsys.settings.messages import explain, unknown_key
 from recsys.settings.tracking import TrackingSettings
 
-MAX_CUTOFF = 1000
 PROVENANCE = {"overrides", "pinned", "non_default", "config_dirs"}  # where the settings came from
-PROTOCOL_KEYS = {"mask_valid", "mask_dislikes", "users", "cold_users"}
 NOT_PASSED_THROUGH = {
     "callbacks": "use the group callbacks=NAME, or +callbacks.NAME._target_=CLASS",
     "logger": "use the group logger=NAME, or +logger.NAME._target_=CLASS",
@@ -54,7 +52,6 @@ NOT_IN_RECIPE = tuple(
         "default_",
     ]
 )
-SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
 
 
 class GraphSettings(Section):
@@ -134,40 +131,6 @@ class TrainerSettings(Section):
         return self.num_nodes * self.devices_per_node
 
 
-class EvalSettings(Section):
-    k: Annotated[list[Annotated[Count, Field(le=MAX_CUTOFF)]], Field(min_length=1)]
-    select: str
-    every: Count
-    patience: Count
-    mask_valid: Switch
-    mask_dislikes: Switch
-    users: Literal["all", "warm"]
-    cold_users: Literal["popular", "model"]
-    batch_size: Count | None
-
-    @field_validator("k", mode="before")
-    @classmethod
-    def _one_cutoff_is_a_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, int) else value
-
-    @field_validator("select")
-    @classmethod
-    def _names_a_metric(cls, value: str) -> str:
-        metric, _, cutoff = value.lower().partition("@")
-        if metric not in SELECTABLE_METRICS or not cutoff.isdecimal() or not 1 <= int(cutoff) <= MAX_CUTOFF:
-            choices = ", ".join(SELECTABLE_METRICS)
-            raise ValueError(f"must be a validation metric and a cut-off, such as ndcg@20; the metrics are {choices}")
-        return f"{metric}@{int(cutoff)}"
-
-    @property
-    def cutoffs(self) -> list[int]:
-        return sorted({*self.k, int(self.select.partition("@")[2])})
-
-    def merit(self, metrics: Mapping[str, float]) -> float:
-        """What epochs, trials and settings are chosen by: the higher, the better."""
-        return metrics[self.select]
-
-
 class TuneSettings(Section):
     trials: Count | None
     minutes: Positive | None
@@ -185,6 +148,7 @@ class Settings(Section):
     model: Component
     dataset: DatasetSettings
     split: SplitSettings
+    perturb: PerturbSettings
     graph: GraphSettings
     sampler: SamplerSettings
     loss: Component
@@ -216,8 +180,8 @@ class Settings(Section):
 
     def recipe(self) -> dict[str, Any]:
         """The settings that decide what is learnt from a given split, the seed apart."""
-        learning = ("model.", "graph.", "sampler.", "loss.", "optim.", "refit")
-        stopping = ("trainer.", "callbacks.", "eval.select", "eval.every", "eval.patience")
+        learning = ("model.", "perturb.", "graph.", "sampler.", "loss.", "optim.", "refit")
+        stopping = ("trainer.", "callbacks.", "eval.select", "eval.max_dislike_rate", "eval.every", "eval.patience")
         return {
             key: value
             for key, value in self.flat().items()
@@ -225,14 +189,10 @@ class Settings(Section):
         }
 
     def protocol_hash(self) -> str:
-        # A change to the formula of a metric must raise its version here.
-        return hash_json({"metrics": 2, "refit": self.refit, **self.eval.model_dump(include=PROTOCOL_KEYS)})
+        return hash_json(self.eval.protocol(self.refit))
 
     def protocol_in_words(self) -> str:
-        hidden = "training items of both signs" if self.eval.mask_dislikes else "training likes"
-        validation = f"validation items {'hidden' if self.eval.mask_valid else 'left in'} at test"
-        rules = ["full ranking", f"{hidden} hidden", "refitted on train plus validation" if self.refit else validation]
-        return "; ".join(rules + ["only users with a training edge scored"] * (self.eval.users == "warm"))
+        return self.eval.protocol_in_words(self.refit)
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A checked copy, with the given dotted keys replaced."""
