@@ -13,6 +13,7 @@ defaults:
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
+label: null # the model's name in tables and plots; null: model.name
 seed: 0
 refit: false # choose the epoch on validation, then retrain on train plus validation
 tuned: true # apply conf/tuned/ where it was chosen on this very split; or false, paper, or a model to borrow from

@@ -1,4 +1,5 @@
 # @package _global_
+label: BPRMF
 model:
   name: bprmf
   _target_: recsys.models.bprmf.BPRMF

@@ -1,4 +1,5 @@
 # @package _global_
+label: DGCF
 model:
   name: dgcf
   _target_: recsys.models.dgcf.DGCF

@@ -1,4 +1,5 @@
 # @package _global_
+label: eALS
 model:
   name: eals
   _target_: recsys.models.eals.EALS

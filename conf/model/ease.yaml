@@ -1,4 +1,5 @@
 # @package _global_
+label: EASE
 model:
   name: ease
   _target_: recsys.models.ease.EASE

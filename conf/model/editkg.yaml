@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /loss: full_softmax
+label: EditKG
 model:
   name: editkg
   _target_: recsys.models.editkg.EditKG

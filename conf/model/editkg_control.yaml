@@ -3,6 +3,7 @@
 defaults:
   - editkg
   - _self_
+label: EditKG w/o graph
 model:
   name: editkg_control
   use_knowledge: false

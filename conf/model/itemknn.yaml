@@ -1,4 +1,5 @@
 # @package _global_
+label: ItemKNN
 model:
   name: itemknn
   _target_: recsys.models.itemknn.ItemKNN

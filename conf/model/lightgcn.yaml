@@ -1,4 +1,5 @@
 # @package _global_
+label: LightGCN
 model:
   name: lightgcn
   _target_: recsys.models.lightgcn.LightGCN

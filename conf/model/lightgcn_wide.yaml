@@ -2,6 +2,7 @@
 defaults:
   - lightgcn
   - _self_
+label: LightGCN-128
 model:
   name: lightgcn_wide
   dim: 128

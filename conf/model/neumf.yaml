@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /loss: bce
+label: NeuMF
 model:
   name: neumf
   _target_: recsys.models.neumf.NeuMF

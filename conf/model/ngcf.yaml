@@ -1,4 +1,5 @@
 # @package _global_
+label: NGCF
 model:
   name: ngcf
   _target_: recsys.models.ngcf.NGCF

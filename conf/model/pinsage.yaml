@@ -2,6 +2,7 @@
 defaults:
   - override /loss: margin
   - override /sampler: curriculum
+label: PinSAGE
 model:
   name: pinsage
   _target_: recsys.models.pinsage.PinSAGE

@@ -1,4 +1,5 @@
 # @package _global_
+label: Popularity
 model:
   name: popularity
   _target_: recsys.models.popularity.Popularity

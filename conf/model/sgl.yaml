@@ -1,4 +1,5 @@
 # @package _global_
+label: SGL
 model:
   name: sgl
   _target_: recsys.models.sgl.SGL

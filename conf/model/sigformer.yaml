@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /loss: directed_bpr
+label: SIGformer
 model:
   name: sigformer
   _target_: recsys.models.sigformer.SIGformer

@@ -1,5 +1,6 @@
 # @package _global_
 # auto: the model chooses on validation. docs/models.md explains each setting.
+label: Signed filter
 model:
   name: signed_filter
   _target_: recsys.models.signed_filter.SignedFilter

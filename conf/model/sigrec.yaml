@@ -1,4 +1,5 @@
 # @package _global_
+label: SiGRec
 model:
   name: sigrec
   _target_: recsys.models.sigrec.SiGRec

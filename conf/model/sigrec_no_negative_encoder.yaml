@@ -2,6 +2,7 @@
 defaults:
   - sigrec
   - _self_
+label: SiGRec w/o negative encoder
 model:
   name: sigrec_no_negative_encoder
   negative_encoder: false

@@ -2,6 +2,7 @@
 defaults:
   - sigrec
   - _self_
+label: SiGRec w/o sign loss
 model:
   name: sigrec_no_sign_loss
   sign_loss: false

@@ -2,6 +2,7 @@
 defaults:
   - override /sampler: popularity
   - override /loss: signed_bpr
+label: SiReN
 model:
   name: siren
   _target_: recsys.models.siren.SiReN

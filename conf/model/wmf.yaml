@@ -1,4 +1,5 @@
 # @package _global_
+label: WMF
 model:
   name: wmf
   _target_: recsys.models.wmf.WMF

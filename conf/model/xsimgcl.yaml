@@ -1,4 +1,5 @@
 # @package _global_
+label: XSimGCL
 model:
   name: xsimgcl
   _target_: recsys.models.xsimgcl.XSimGCL

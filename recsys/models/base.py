@@ -28,6 +28,7 @@ class SideLoss(NamedTuple):
 class Recommender(nn.Module):
     signed = False  # whether the graph holds the dislikes too; if not, `graph.edges` says what it holds
     needs_dislikes = False  # whether data without any is refused
+    ranking_settings: tuple[str, ...] = ()  # those that `evaluate` may change, since the weights do not depend on them
 
     def __init__(self, graph: SignedGraph) -> None:
         super().__init__()

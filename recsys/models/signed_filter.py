@@ -36,6 +36,7 @@ class SignedFilter(SolvedModel):
 
     signed = True
     search_users = 4000
+    ranking_settings = ("rank", "spectrum_power", "tail_weight", "history_power", "popularity_power", "like_rate_power")
     eigenvalues: Tensor
     eigenvectors: Tensor
 

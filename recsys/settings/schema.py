@@ -157,6 +157,7 @@ class Settings(Section):
     callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)  # each with a _target_
     logger: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     eval: EvalSettings
+    label: Text | None = None
     seed: Seed
     refit: Switch
     tuned: Switch | str
