@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from recsys.data.account import listed
+from recsys.data.looks import CLOCK, WHOLE_DAY, has_dates, is_number, looks_like
+from recsys.data.numbers import FLAG_WORDS
 from recsys.data.tables import Table
 from recsys.errors import InputError
 from recsys.settings.dataset import Columns
@@ -38,23 +40,13 @@ USUAL_NAMES = {
 ROW_NUMBER_NAMES = {"", "index", "unnamed0", "id", "row", "no"}
 ABSENT = "none"
 
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_TIME = re.compile(r"\d{9,}(\.\d*)?|(19|20)\d{6}|.*\d+[-/.]\w+[-/.]\d+.*|.*[A-Za-z]{3}.* \d{4}.*")
-_DAY = re.compile(r"(19|20)\d{6}|[345]\d{4}|[^:]*[^\d:][^:]*( 00:00:00)?")
-_CLOCK = re.compile(r"(1899-12-3\d )?\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")  # spreadsheets count from 1899
-_DAY_NUMBER = re.compile(r"[345]\d{4}([.,]\d+)?")
-_ASIN = re.compile(r"B[0-9A-Z]{9}|\d{9}[\dX]")
-_REVIEWER = re.compile(r"A[0-9A-Z]{6,}")
+_AMAZON_ITEM, _AMAZON_USER = r"B[0-9A-Z]{9}|\d{9}[\dX]", r"A[0-9A-Z]{6,}"
 
 Roles = dict[str, int]
 
 
 class NoSuchColumn(InputError):
     pass
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -80,14 +72,6 @@ def names_both_ids(wanted: Columns, cells: Sequence[str]) -> bool:
     return bool(matches("user", cells, wanted.user) and matches("item", cells, wanted.item))
 
 
-def _looks_like(pattern: re.Pattern[str], table: Table, place: int) -> bool:
-    return bool(cells := table.sample(place)) and all(map(pattern.fullmatch, cells))
-
-
-def _has_dates(table: Table, place: int) -> bool:
-    return any(_TIME.fullmatch(cell) and not _CLOCK.fullmatch(cell) for cell in table.sample(place))
-
-
 def choice(table: Table, role: str, place: int) -> str:
     """The override that gives a column this role, as it is typed on the command line."""
     is_simple = table.names and re.fullmatch(r"[A-Za-z_]\w*", table.names[place], re.ASCII)
@@ -107,9 +91,9 @@ def find_roles(table: Table, wanted: Columns) -> Roles:
     roles = _by_position(table, wanted, roles) if table.names is None else _by_name(table, table.names, wanted, roles)
     if "value" in roles and wanted.value is None:
         _refuse_opposite_flag(table, roles["value"], {roles["user"], roles["item"]})
-    if "time" in roles and wanted.clock is None and _looks_like(_DAY, table, roles["time"]):
+    if "time" in roles and wanted.clock is None and looks_like(WHOLE_DAY, table, roles["time"]):
         beside = matches("clock", table.names, None) if table.names else range(table.width)
-        if clocks := [place for place in beside if place not in roles.values() and _looks_like(_CLOCK, table, place)]:
+        if clocks := [place for place in beside if place not in roles.values() and looks_like(CLOCK, table, place)]:
             roles["clock"] = clocks[0]
     if len(set(roles.values())) < len(roles):
         raise InputError(f"One column of {table.source} was given two roles. Check dataset.columns.")
@@ -135,9 +119,10 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
             raise NoSuchColumn(f"{table.source} does not show which is the {role}. Choose {options}.")
         elif given or role in ("user", "item"):
             problem = f"has no column '{given}'" if given else f"does not show which is the {role}"
-            wide = " If its columns are the items, set dataset.format=matrix." if len(names) > 3 and not given else ""
+            data = "" if table.is_typed or given else " If those are cells of data, set dataset.header=false."
+            wide = "" if given else " If its columns are the items, set dataset.format=matrix."
             raise NoSuchColumn(
-                f"{table.source} {problem}. Its columns: {listing}. Name one: dataset.columns.{role}=NAME.{wide}"
+                f"{table.source} {problem}. Its columns: {listing}. Name one: dataset.columns.{role}=NAME.{data}{wide}"
             )
     unused = {plain(name) for place, name in enumerate(names) if place not in roles.values()} - ROW_NUMBER_NAMES
     if not roles.keys() & {"value", "like"} and wanted.value is None and unused - USUAL_NAMES["clock"][0]:
@@ -152,8 +137,8 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
 def _finest_time(table: Table, places: list[int]) -> int:
     """Of the columns that are named like a time: one of moments, or else one of days, or else the surest name."""
     named = [place for tier in USUAL_NAMES["time"] for place in places if plain(table.name(place)) in tier]
-    dated = [place for place in named if _has_dates(table, place)]
-    return min(dated, key=lambda place: _looks_like(_DAY, table, place), default=named[0])
+    dated = [place for place in named if has_dates(table, place)]
+    return min(dated, key=lambda place: looks_like(WHOLE_DAY, table, place), default=named[0])
 
 
 def _two_kinds_of_feedback(table: Table, like: int, dislike: int, value: int) -> InputError:
@@ -166,9 +151,10 @@ def _two_kinds_of_feedback(table: Table, like: int, dislike: int, value: int) ->
 
 def _refuse_opposite_flag(table: Table, value: int, ids: set[int]) -> None:
     """A flag that is set only where the value is 0 may mark the dislikes, whatever its name."""
+    flags = FLAG_WORDS | {"1": 1, "1.0": 1, "0": 0, "0.0": 0, "": 0}
+    rows = [[flags.get(cell.lower()) for cell in row] for row in table.head.values() if len(row) == table.width]
     for other in set(range(table.width)) - ids:
-        pairs = {(row[value].lower(), row[other].lower()) for row in table.head.values() if len(row) == table.width}
-        if any(pairs == {(on, off), (off, on), (off, off)} for on, off in (("1", "0"), ("1", ""), ("true", "false"))):
+        if {(row[value], row[other]) for row in rows} == {(1, 0), (0, 1), (0, 0)}:
             raise _two_kinds_of_feedback(table, value, other, value)
 
 
@@ -187,64 +173,59 @@ def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
 
 def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
     """For a table with no header: user, item, then a value and a time, which are told apart by their looks."""
-    numbered = "dataset.columns.user={} dataset.columns.item={} dataset.columns.value={}"
-    remedy = f"Number its columns from 0, as in {numbered.format(0, 1, 2)}."
+    remedy = "Number its columns from 0, as in dataset.columns.user=0 dataset.columns.item=1 dataset.columns.value=2."
     if named := [given for _, given in wanted if isinstance(given, str) and given != ABSENT]:
         raise NoSuchColumn(f"{table.source} has no header with the column '{named[0]}'. {remedy}")
     free = [place for place in range(table.width) if table.sample(place) and place not in roles.values()]
-    free = [place for place in free if place < 3 or not _looks_like(_CLOCK, table, place)]
+    free = [place for place in free if place < 3 or not looks_like(CLOCK, table, place)]
     if not roles and len(free) >= 2:
-        if len(free) > 4 or (len(free) == 4 and _may_be_index(table, free)):
-            indexed = f" If the first column only numbers the rows, set {numbered.format(1, 2, 3)}."
-            raise InputError(
-                f"{table.source} has no header, and its {len(free)} columns, {table.kind}, can be read in many ways. "
-                "If a line holds one user's rating of every item, set dataset.format=matrix. If it holds a user and "
-                f"then that user's items, set dataset.format=adjacency. Does it hold one rating? {remedy}{indexed}"
-            )
-        if _looks_like(_ASIN, table, free[0]) and _looks_like(_REVIEWER, table, free[1]):
+        _refuse_many_readings(table, free)
+        if looks_like(_AMAZON_ITEM, table, free[0]) and looks_like(_AMAZON_USER, table, free[1]):
             free[:2] = free[1::-1]  # Amazon's 2018 release puts the item first
     for role in ("user", "item"):
         if role not in roles:
             if not free:
                 raise InputError(f"{table.source} needs a user and an item on each line. Is dataset.separator right?")
             roles[role] = free.pop(0)
-    if wanted.time is None and (times := [place for place in free if _looks_like(_TIME, table, place)]):
+    if wanted.time is None and (times := [place for place in free if has_dates(table, place)]):
         roles["time"] = times[0]
         free.remove(times[0])
     if free and wanted.value is None and not roles.keys() & {"value", "like"}:
         roles["value"] = free.pop(0)
-    if free and wanted.time is None and "value" in roles:
-        roles.setdefault("time", free[0])
+    if wanted.time is None and (after := [place for place in free if place > roles.get("value", table.width)]):
+        roles.setdefault("time", after[0])
     return roles
 
 
-def _may_be_index(table: Table, places: list[int]) -> bool:
-    """Whether the first of four columns never repeats, and the last two are not plainly a rating and a time."""
-    is_rating_and_time = len(set(table.sample(places[2]))) <= 10 and _looks_like(_TIME, table, places[3])
-    return 10 < len(set(table.sample(places[0]))) == len(table.head) and not is_rating_and_time
+def _refuse_many_readings(table: Table, places: list[int]) -> None:
+    """Without names, over four columns may be anything, and a first column that never repeats may number the rows."""
+    if len(places) <= 4 and not _may_be_index(table, places):
+        return
 
+    def starting(at: int) -> str:
+        value = next((place for place in places[at + 2 :] if not has_dates(table, place)), ABSENT)
+        return f"dataset.columns.user={places[at]} dataset.columns.item={places[at + 1]} dataset.columns.value={value}"
 
-def doubt_about_time(table: Table, roles: Roles, wanted: Columns) -> str | None:
-    """Why the column that was taken for the time may be something else, such as a duration or a weekday."""
-    if "time" not in roles or wanted.time is not None or not table.names:
-        return None
-    place, name = roles["time"], table.names[roles["time"]]
-    if plain(name) not in ("time", "timems", "day") or _has_dates(table, place):
-        return None
-    dated = [other for other in range(table.width) if other not in roles.values() and _looks_like(_TIME, table, other)]
-    comes_round = set(table.sample(place)) <= set("01234567") or "month" in map(plain, table.names)
-    if not dated and not (plain(name) == "day" and comes_round):
-        return None
-    options = " or ".join(choice(table, "time", other) for other in [*dated, place])
-    return (
-        f"The column {name} of {table.source} holds no dates, and may be a duration, or a day of the week or month. "
-        f"Say which column orders the rows: {options}."
+    raise InputError(
+        f"{table.source} has no header, and its {len(places)} columns, {table.kind}, can be read in many ways. "
+        "If a line holds one user's rating of every item, set dataset.format=matrix. If it holds a user and then that "
+        f"user's items, set dataset.format=adjacency. For one rating a line, number the columns from 0: {starting(0)}. "
+        f"If the first column only numbers the rows, set {starting(1)}."
     )
 
 
-def holds_day_numbers(table: Table, place: int) -> bool:
-    """Whether a column of dates shows a spreadsheet's own numbers, such as 45292 for 1 January 2024."""
-    return "date" in plain(table.name(place)) and _looks_like(_DAY_NUMBER, table, place)
+def _may_be_index(table: Table, places: list[int]) -> bool:
+    """Whether the first column never repeats, and those after the second are not plainly a rating and a time."""
+    if len(places) < 3 or not 10 < len(set(table.sample(places[0]))) == len(table.head):
+        return False
+    third = set(table.sample(places[2]))
+    is_rating = len(third) <= 10 or any(is_number(cell) and not cell.isdecimal() for cell in third)
+    if len(places) == 4:
+        return not (is_rating and has_dates(table, places[3]))
+    if is_rating or has_dates(table, places[2]):
+        return False
+    first = table.take({"first": places[0]})[0]["first"]  # in sparse data, no user may repeat among the first rows
+    return first.n_unique() == len(first)
 
 
 def describe_roles(table: Table, roles: Roles) -> str:

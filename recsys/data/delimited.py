@@ -20,7 +20,6 @@ SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}  # for dataset.separa
 TITLE_LINES = 30
 _SAMPLE_CHARACTERS, _SCORED_CHARACTERS = 1 << 21, 1 << 14
 _UNIT = "\x1f"  # stands in for a separator of several characters
-_QUOTED = '"(?:[^"]|"")*"'
 # Two ids, a rating and perhaps a time between spaces, though there is also a tab or a decimal comma on the line.
 _SPACED_RATING = (
     r"^(?=.*\S +(?!\d\d?:)\S)"  # a space that is not the one before a time of day
@@ -68,33 +67,59 @@ def _consistency(sample: str, separator: str) -> float:
     return max(score.Q or 0 for score in scores.values())
 
 
-def _regular_records(text: str, separator: str) -> pl.Series:
+def _find_quote(text: str, separator: str) -> str | None:
+    """The mark round cells, if there is one. It is ' only if most lines use it, since apostrophes are common."""
+    edge, lines = re.escape(separator), sample_lines(text)
+    in_single = re.compile(rf"""(^|{edge}) *'[^"]*' *($|{edge})""")
+    if sum(bool(in_single.search(re.sub(_quoted('"'), "", line))) for line in lines) * 2 > len(lines):
+        return "'"
+    return '"' if '"' in text and re.search(rf'(?m)(^|{edge}) *"', text) else None
+
+
+def _quoted(quote: str) -> str:
+    return f"{quote}(?:[^{quote}]|{quote}{quote})*{quote}"
+
+
+def _regular_records(text: str, separator: str, quote: str) -> pl.Series:
     """Each row's text as a CSV writer would have quoted it. A stray quote is a character like any other."""
-    edge = f"\\x{ord(separator):02x}"
-    any_cell, regular_cell = f"(?: *{_QUOTED} *|[^\n{edge}]*)", f'(?:{_QUOTED}|[^"{edge}]*)'
+    edge, quoted = f"\\x{ord(separator):02x}", _quoted(quote)
+    any_cell, regular_cell = f"(?: *{quoted} *|[^\n{edge}]*)", f"(?:{quoted}|[^{quote}{edge}]*)"
     whole = pl.Series([text.removesuffix("\n") + "\n"])
     records = whole.str.extract_all(f"{any_cell}(?:{edge}{any_cell})*\n").explode()
     if records.str.contains("\n.").any():
-        records = pl.Series(list(_without_swallowed_rows(records.to_list(), re.compile(f"{edge} ?"))))
+        records = pl.Series(list(_without_swallowed_rows(records.to_list(), re.compile(f"{edge} ?"), quoted)))
 
     def requoted(record: str) -> str:
         cells = record[:-1].split(separator)
-        if record.count('"') % 2 == 0:
-            cells = next(csv.reader([record.replace('\\"', '""')], delimiter=separator, skipinitialspace=True))
-        return separator.join('"' + re.sub(r'^"(.*)"$', r"\1", cell).replace('"', '""') + '"' for cell in cells) + "\n"
+        if record.count(quote) % 2 == 0:
+            unescaped = record.replace("\\" + quote, quote * 2)
+            cells = next(csv.reader([unescaped], delimiter=separator, quotechar=quote, skipinitialspace=True))
+        bare = (re.sub(f"^ *{quote}(.*){quote} *$", r"\1", cell) for cell in cells)
+        return separator.join(quote + cell.replace(quote, quote * 2) + quote for cell in bare) + "\n"
 
     irregular = (~records.str.contains(f"^{regular_cell}(?:{edge}{regular_cell})*\n$")).arg_true()
     return records.scatter(irregular, list(map(requoted, records.gather(irregular))))
 
 
-def _without_swallowed_rows(records: list[str], gap: re.Pattern[str]) -> Iterator[str]:
+def _without_swallowed_rows(records: list[str], gap: re.Pattern[str], quoted: str) -> Iterator[str]:
     """Where most lines of a record look like whole rows and not like prose, two stray quotes have joined them."""
-    shapes = [gap.findall(re.sub(_QUOTED, "x", record)) for record in records[:HEAD_ROWS]]
+    shapes = [gap.findall(re.sub(quoted, "x", record)) for record in records[:HEAD_ROWS]]
     of_a_row = max(shapes, key=lambda shape: shapes.count(shape) * len(shape))
     for record in records:
         lines = re.findall(".*\n", record) if "\n" in record[:-1] else []
         rows = [line for line in lines if gap.findall(line) == of_a_row and re.search(r"\d|\t", line)]
         yield from lines if len(rows) * 2 > len(lines) else [record]
+
+
+def _is_cut_short(line: str, separator: str, quote: str | None, rows: list[list[str]]) -> bool:
+    """Whether a last line lacks cells, leaves a quote open, or ends before the one length that times or codes have."""
+    bare = re.sub(_quoted(quote), "x", line) if quote else line
+    opened = f"(^|{re.escape(separator)}) *{quote}([^{quote}]|{quote}{quote})*+$"
+    if bare.count(separator) + 1 < median_low(map(len, rows)) or (quote and quote in bare and re.search(opened, line)):
+        return True
+    lengths = {len(row[-1]) for row in rows[1:-1]}
+    end = line.rpartition(separator)[2]
+    return len(rows) > 10 and len(lengths) == 1 and end[:1].isdecimal() and max(len(end) + 1, 8) <= min(lengths)
 
 
 def parse_delimited(text: str, source: str, separator: str | None, is_header: HeaderTest) -> Table:
@@ -107,11 +132,11 @@ def parse_delimited(text: str, source: str, separator: str | None, is_header: He
         text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
     if mark != separator:
         text = text.replace(separator, mark)
-    quote = '"' if mark == separator and '"' in text and re.search(rf'(?m)(^|{re.escape(mark)}) *"', text) else None
+    quote = _find_quote(text, mark)
     line, rowless = pl.col("line") + 1, Counter[str]()
     last = text[text.rfind("\n") + 1 :]
     if quote:
-        records = _regular_records(text, mark)
+        records = _regular_records(text, mark, quote)
         text, heights = records.str.join().item(), records.str.count_matches("\n", literal=True)
         if inside := int(heights.sum()) - len(records):
             line = pl.lit(heights.cum_sum() - heights + 1).gather(pl.col("line"))
@@ -121,15 +146,18 @@ def parse_delimited(text: str, source: str, separator: str | None, is_header: He
     widths = [len(row) for row in head.values()] or [0]
     if max(widths) > MAX_COLUMNS:
         raise InputError(f"{source} has over {MAX_COLUMNS:,} columns. Save it with one user and item a line.")
-    if re.search(r"\w", last) and last.count(mark) + 1 < median_low(widths):
+    if re.search(r"\w", last) and _is_cut_short(last, mark, quote, list(head.values())):
         number = text.removesuffix("\n").count("\n") + 1
-        raise InputError(f"{source} is truncated: line {number}, its last, is cut short. Copy the file again.")
+        raise InputError(
+            f"{source} is truncated: line {number}, its last, is cut short. Copy the file again or, if that line is "
+            "whole, end it with a line break."
+        )
 
     # A header of our own, one column too wide, shows up the rows that have too many fields.
     content = f"{mark.join(map(str, range(max(widths) + 1)))}\n".encode() + text.encode()
     scan = pl.scan_csv(content, separator=mark, quote_char=quote, infer_schema=False, truncate_ragged_lines=True)
     cells = scan.with_row_index("line").with_columns(line=line)
-    kind = f"separated by {SEPARATOR_NAMES.get(separator, repr(separator))}"
+    kind = f"separated by {SEPARATOR_NAMES.get(separator, repr(separator))}" + ", in single quotes" * (quote == "'")
     return Table(source, kind, cells, head, is_typed=False, rowless=rowless, separator=separator)
 
 

@@ -1,19 +1,23 @@
 """The lines of a table that are not data: a title, a header, a line of counts, remarks."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 from statistics import median_low
 
 import polars as pl
 
-from recsys.data.columns import ROW_NUMBER_NAMES, Roles, is_number, is_usual_name, plain
+from recsys.data.columns import ROW_NUMBER_NAMES, Roles, is_usual_name, plain
 from recsys.data.delimited import TITLE_LINES, HeaderTest
+from recsys.data.looks import is_number
 from recsys.data.numbers import BLANK_WORDS
 from recsys.data.tables import Table
 from recsys.errors import InputError
 
 FOOTER_LINES = 3
+FEWEST_TO_COMPARE = 5
 TOTAL = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 
 
@@ -39,6 +43,9 @@ def below_header(table: Table, has_header: bool | None, is_header: HeaderTest) -
         named = table.starting_at(lines[sure[0]], is_header=True)
         is_comment = rows[sure[0]][0] in ("#", "%") and len(rows[sure[0]]) > table.width  # as in `# user item`
         return replace(named, names=rows[sure[0]][1:]) if is_comment else named
+    lacks_corner = 4 <= len(set(rows[0])) == len(rows[0]) == table.width - 1 and has_header is not False
+    if lacks_corner and table.separator != " " and len({row[0] for row in rows}) == len(rows):
+        return replace(table.starting_at(lines[0], is_header=True), names=["", *rows[0]])  # R names no corner
     filled = median_low(sum(map(bool, row)) for row in rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, table.width, filled)), 0)
     return table.starting_at(lines[at], _is_names(rows[at], rows[at + 1 :]) if has_header is None else has_header)
@@ -94,11 +101,16 @@ def without_false_header(table: Table, has_header: bool | None) -> Table:
     else:
         return table
     if not is_sure:
-        raise DoubtfulFirstRow(
-            f"{table.source}, line {line} ({' '.join(first)}) may be {what}. "
-            "Skip it with dataset.header=true, or read it as data with dataset.header=false."
-        )
+        raise _doubtful(table, what, "dataset.header=true")
     return replace(below, kind=f"{table.kind}, below {what}")
+
+
+def _doubtful(table: Table, what: str, skip: str) -> DoubtfulFirstRow:
+    line, first = next(iter(table.head.items()))
+    return DoubtfulFirstRow(
+        f"{table.source}, line {line} ({' '.join(first)}) may be {what}. "
+        f"Skip it with {skip}, or read it as data with dataset.header=false."
+    )
 
 
 def _may_be_counts(first: list[str], below: Table) -> bool:
@@ -109,6 +121,28 @@ def _may_be_counts(first: list[str], below: Table) -> bool:
     values = pl.Series(below.sample(2), dtype=pl.String).cast(pl.Float64, strict=False)
     has_room = len(set(below.sample(0))) <= users and len(set(below.sample(1))) <= items
     return has_room and len(below.head) <= edges <= users * items and (2 * values.abs() < edges).all()
+
+
+def refuse_odd_first_pair(table: Table, pairs: pl.DataFrame) -> None:
+    """Where rows hold only `user` and `item`, no value gives a header away. It shows by being unlike all the others."""
+    if len(pairs) <= FEWEST_TO_COMPARE:
+        return
+    sides = [pairs["user"], pairs["item"]]
+    first = [ids[0] for ids in sides]
+    is_words = not re.search(r"\d", "".join(first)) and any(ids[1:].str.contains(r"\d").all() for ids in sides)
+    is_new = all((ids == ids[0]).sum() == 1 for ids in sides)
+    is_alone = is_new and (sides[0].is_unique() & sides[1].is_unique()).sum() == 1
+    if is_words or is_alone or (all(map(str.isdecimal, first)) and _may_count(list(map(int, first)), sides)):
+        skip = "dataset.header=true dataset.columns.user=0 dataset.columns.item=1"
+        raise _doubtful(table, "a header or a line of counts", skip)
+
+
+def _may_count(counts: list[int], sides: list[pl.Series]) -> bool:
+    """Whether no id is above its side's count, or these are the numbers of different ids below the first line."""
+    largest = (ids.cast(pl.Float64, strict=False).fill_null(inf).to_numpy().max() for ids in sides)
+    if all(count >= top for count, top in zip(counts, largest, strict=True)):
+        return True
+    return sides[0][1:].n_unique() in counts and sorted(ids[1:].n_unique() for ids in sides) == sorted(counts)
 
 
 def without_remarks(table: Table, roles: Roles, frame: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:

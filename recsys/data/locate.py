@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Container
 from pathlib import Path
 
@@ -111,6 +112,13 @@ def _at_path(dataset: DatasetSettings) -> Files:
     )
 
 
+def may_be_valid(path: Path, why: str) -> InputError:
+    return InputError(
+        f"{path} {why}. If it is the validation part, set dataset.parts.valid={shlex.quote(path.name)}. "
+        f"To take that part from train, set dataset.parts.valid={ABSENT}."
+    )
+
+
 def _parts_by_name(entries: list[Path], folder: Path, named: Container[str]) -> dict[str, list[Path]]:
     """The files of one split differ only in the word for their part, as shop_train.txt and shop_test.txt do."""
     splits: dict[tuple[str, str], dict[str, list[Path]]] = {}
@@ -135,10 +143,7 @@ def _parts_by_name(entries: list[Path], folder: Path, named: Container[str]) -> 
         raise InputError(f"{folder} holds several splits. Choose one: {options}.")
     if not whole:
         return odd
-    unlike = [entry.name for entry in odd["valid"] if entry.suffix == whole[0]["train"][0].suffix]
+    unlike = [entry for entry in odd["valid"] if entry.suffix == whole[0]["train"][0].suffix]
     if unlike and "valid" not in whole[0] and "valid" not in named:
-        raise InputError(
-            f"{folder / unlike[0]} is named unlike the other parts. If it is the validation part, set "
-            f"dataset.parts.valid={unlike[0]}. To take that part from train, set dataset.parts.valid={ABSENT}."
-        )
+        raise may_be_valid(unlike[0], "is named unlike the other parts")
     return whole[0]

@@ -5,6 +5,8 @@ import polars as pl
 from recsys.errors import InputError
 
 BLANK_WORDS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-", "?"]
+TRUTH_WORDS = {"true": 1.0, "false": 0.0}
+FLAG_WORDS = TRUTH_WORDS | {"yes": 1.0, "y": 1.0, "x": 1.0, "no": 0.0, "n": 0.0}
 
 
 def read_numbers(cells: pl.Series, decimal: str | None, source: str) -> pl.Series:

@@ -12,7 +12,6 @@ from typing import Any
 import polars as pl
 from filelock import FileLock
 
-from recsys.data.account import listed
 from recsys.data.assemble import from_generated, from_rows
 from recsys.data.knowledge import knowledge_files, read_knowledge
 from recsys.data.locate import Files, cache_folder, folder_entries, locate
@@ -21,6 +20,7 @@ from recsys.data.publishers import FEED_INFO, read_wechat_challenge, read_zhihu
 from recsys.data.readers import read_file, read_frame
 from recsys.data.rows import Rows
 from recsys.data.split import PARTS, Split
+from recsys.data.unused import refuse_forgotten_part, unused_note
 from recsys.errors import InputError
 from recsys.files import atomic, hash_file, hash_json, hash_sources, read_json, write_json
 from recsys.settings.dataset import DatasetSettings
@@ -58,12 +58,12 @@ def prepare(settings: Settings, *, items: Any = None, users: Any = None) -> Spli
     if dataset.format == "wechat_challenge":
         inputs += filter(Path.is_file, [inputs[0].with_name(FEED_INFO)])
     used = {path.resolve() for path in inputs}
-    unused = [entry.name for entry in folder_entries(dataset) if entry.resolve() not in used]
+    unused = [entry for entry in folder_entries(dataset) if entry.resolve() not in used]
     states = {path: _state(path) for path in inputs}
     key = {
         "files": [(str(path), states[path][0]) for path in inputs],
         "parts": [part for part, _ in files],
-        "unused": unused,
+        "unused": [path.name for path in unused],
         "dataset": dataset.model_dump(exclude=_NOT_IN_CACHE_KEY),
         "split": settings.split.model_dump(),
         "code": hash_sources(Path(__file__).parent),
@@ -76,11 +76,10 @@ def prepare(settings: Settings, *, items: Any = None, users: Any = None) -> Spli
                 split = from_generated(settings)
             else:
                 where = Path(dataset.path) if dataset.path else files[0][1].parent
-                split = from_rows(
-                    _read(files, dataset), settings, dataset.name or where.absolute().name.partition(".")[0]
-                )
+                name = dataset.name or where.absolute().name.partition(".")[0]
+                split = from_rows(_read(files, unused, dataset), settings, name)
             split = _with_features(_with_knowledge(split, graph_files, dataset), in_files, dataset)
-            split = replace(split, notes=split.notes + _unused_note(unused, files))
+            split = replace(split, notes=split.notes + unused_note(unused, files))
             for path in inputs:
                 if _state(path) != states[path]:
                     raise InputError(f"{path} changed while it was being read. Try again once it is complete.")
@@ -124,21 +123,14 @@ def _cached(entry: Path) -> Split | None:
     return None
 
 
-def _read(files: Files, dataset: DatasetSettings) -> list[tuple[str, Rows]]:
+def _read(files: Files, unused: list[Path], dataset: DatasetSettings) -> list[tuple[str, Rows]]:
     read = []
     for part, path in files:
         read.append((part, _READERS.get(dataset.format, read_file)(path, dataset)))
         if dataset.format == "auto":  # a short file of lists can look like a table, so the first file decides
             dataset = dataset.model_copy(update={"format": read[0][1].format})
+    refuse_forgotten_part(unused, dict(read), dataset)
     return read
-
-
-def _unused_note(unused: list[str], files: Files) -> list[str]:
-    if not unused:
-        return []
-    note = f"Unused files in the folder: {listed(unused, 20)}."
-    lacks_valid = {part for part, _ in files} == {"train", "test"}
-    return [f"{note} dataset.parts.valid=FILE names a validation part." if lacks_valid else note]
 
 
 def _node_sources(dataset: DatasetSettings, beside: Path | None, items: Any, users: Any) -> list[NodeSource]:

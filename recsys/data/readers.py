@@ -8,19 +8,15 @@ from typing import Any
 import polars as pl
 
 from recsys.data import wide
-from recsys.data.columns import (
-    describe_roles,
-    doubt_about_time,
-    find_roles,
-    holds_day_numbers,
-    names_both_ids,
-)
+from recsys.data.columns import describe_roles, find_roles, names_both_ids
 from recsys.data.containers import frame_table, open_container
 from recsys.data.delimited import parse_delimited
-from recsys.data.header import below_header, without_false_header, without_remarks
+from recsys.data.header import below_header, refuse_odd_first_pair, without_false_header, without_remarks
+from recsys.data.looks import holds_day_numbers
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.sources import explained_failures, read_text
 from recsys.data.tables import Table
+from recsys.data.time_doubts import doubt_about_time
 from recsys.data.times import from_day_numbers
 from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
@@ -57,11 +53,10 @@ def _read_table(table: Table, settings: DatasetSettings) -> Rows:
 
 def _read_long(table: Table, settings: DatasetSettings) -> Rows:
     """One interaction a row."""
-    wanted = settings.columns
     table = without_false_header(table, settings.header)
     if table.names is None:
         _refuse_short_rows(table, table.width)
-    roles = find_roles(table, wanted)
+    roles = find_roles(table, settings.columns)
     if table.separator == " ":
         _refuse_short_rows(table, max(roles.values()) + 1)
     frame, lines = table.take(roles)
@@ -69,9 +64,11 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
     if not table.is_typed:
         frame, remarks = without_remarks(table, roles, frame)
         lines += remarks
+        if settings.header is None and table.width == 2 and not lines["header"]:
+            refuse_odd_first_pair(table, frame.drop_nulls())
     if "time" in roles and not settings.time_format and holds_day_numbers(table, roles["time"]):
         frame = frame.with_columns(time=from_day_numbers(frame["time"]))
-    understood, doubt = describe_roles(table, roles), doubt_about_time(table, roles, wanted)
+    understood, doubt = describe_roles(table, roles), doubt_about_time(table, roles, settings)
     return Rows(frame, table.source, understood, lines + Counter(data=len(frame)), time_doubt=doubt)
 
 

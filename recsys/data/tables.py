@@ -81,7 +81,7 @@ class Table:
         if frame["is_long"].any():
             raise InputError(
                 f"{self.source}, line {frame.filter('is_long')['line'][0]} has more than {self.width} fields. "
-                "Put quotes round a cell that holds the separator."
+                "Put double quotes round a cell that holds the separator, or delete a line that is no data."
             )
         frame = frame.drop("is_long")
         if all(frame[name].has_nulls() for name in places):

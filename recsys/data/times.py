@@ -1,6 +1,6 @@
 """Times, however they are spelt, as seconds since 1970. Numbers of no known unit stay as they are."""
 
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,8 @@ ORDERS = {
 }
 _SURE_DATES = ["%Y-%m-%d", "%Y%m%d", "%Y-%B-%d", "%d-%B-%y", "%d-%B-%Y", "%B-%d-%y", "%B-%d-%Y"]
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"]
+_CLOCK_CODES = {r"[+-]\d\d(:?\d\d)?$": "%#z", r"\d\d?:\d\d": "%H:%M", r":\d\d": ":%S", r"\.\d+": "%.f", "[AP]M": "%p"}
+_SAMPLE, _YEAR_1000 = 100, -3.06e10
 _ROUNDED_BY_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
 
 
@@ -30,10 +32,10 @@ class Times:
 
 def parse_times(frame: pl.DataFrame, time_format: str | None, source: str) -> Times:
     """From the columns `line`, `time` and perhaps `clock`, the time of day."""
-    cells = frame["time"]
+    cells, sample = frame["time"], frame["time"].head(_SAMPLE)
     if cells.dtype.is_nested():
         return Times(None, f"The times of {source} are lists or objects. Store one time a row.")
-    if cells.dtype == pl.String and cells.head(100).str.contains(_ROUNDED_BY_SPREADSHEET).all(ignore_nulls=False):
+    if cells.dtype == pl.String and sample.str.contains(_ROUNDED_BY_SPREADSHEET).all(ignore_nulls=False):
         return Times(None, f"A spreadsheet has rounded the times of {source}, as in {cells[0]}. Export them as text.")
     readings = read_times(cells, time_format)
     complete = {order: times for order, times in readings.items() if not times.has_nulls()}
@@ -48,7 +50,7 @@ def parse_times(frame: pl.DataFrame, time_format: str | None, source: str) -> Ti
     first, *others = complete.values()
     numbers = first
     if "clock" in frame.columns:
-        clock = _clock_seconds(frame["clock"].cast(pl.String).str.replace(r"^1899-12-3\d ", ""))
+        clock = _clock_seconds(_with_colons(frame["clock"].cast(pl.String)))
         if clock.has_nulls():
             line = frame["line"].filter(clock.is_null())[0]
             return Times(None, f"{source}, line {line} has no time of day. Mend it, or set dataset.columns.clock=none.")
@@ -70,17 +72,36 @@ def read_times(cells: pl.Series, time_format: str | None = None) -> dict[str, pl
         return {"": cells.dt.epoch("us") / 1e6}
     if time_format and time_format not in ORDERS:
         return {"": _by_format(cells.cast(pl.String), time_format)}
-    is_text = not (cells.dtype.is_numeric() or cells.dtype.is_temporal())
-    cells = cells.cast(pl.String) if is_text else cells.to_physical()
+    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
+        return {"": _from_numbers(cells.to_physical().cast(pl.Float64))}
+    cells, orders = cells.cast(pl.String), [time_format] if time_format else list(ORDERS)
+    if len(cells) > _SAMPLE and (readings := _spelt_alike(cells, orders)):
+        return readings
     numbers = cells.cast(pl.Float64, strict=False)
-    if not is_text or numbers.null_count() == cells.null_count():
+    if numbers.null_count() == cells.null_count():
         return {"": _from_numbers(numbers)}
-    if cells.head(100).str.contains(r"^\d{4}-").all():  # the quick way, for most large files
-        with suppress(pl.exceptions.PolarsError):
-            return {"": cells.str.to_datetime(time_zone="UTC", cache=False).dt.epoch("us") / 1e6}
-    if not _marked_numbers(cells.drop_nulls().head(100)).has_nulls():
+    if not _marked_numbers(cells.drop_nulls().head(_SAMPLE)).has_nulls():
         numbers = _marked_numbers(cells)
-    return _read_dates(cells, [time_format] if time_format else list(ORDERS)) | {"numbers": _from_numbers(numbers)}
+    return _read_dates(cells, orders) | {"numbers": _from_numbers(numbers)}
+
+
+def _spelt_alike(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
+    """What `_read_dates` gives, many times faster, if every date is spelt as the first is. Otherwise nothing."""
+    sample = cells.drop_nulls().head(_SAMPLE)
+    if not (first := re.fullmatch(r"\w+([-/. ])\w+([-/., ]+)\d+([^%]*)", "".join(sample.head(1)))):
+        return {}
+    *gaps, clock = first.groups()
+    for spelling, code in _CLOCK_CODES.items():
+        clock = re.sub(spelling, code, clock, count=1)
+    clock = clock.replace("%H", "%I") if "%p" in clock else clock
+    patterns = {}
+    for order, expected in _read_dates(sample, orders).items():
+        spelt = (date.replace("-", "{}").format(*gaps) + clock for date in ORDERS[order] + _SURE_DATES)
+        if not expected.has_nulls():
+            patterns[order] = next((one for one in spelt if _by_pattern(sample, one).equals(expected)), "")
+    times = {pattern: _by_pattern(cells, pattern) for pattern in set(patterns.values()) if all(patterns.values())}
+    is_whole = any(one.null_count() == cells.null_count() for one in times.values())
+    return {order: times[pattern] for order, pattern in patterns.items()} if is_whole else {}
 
 
 def _marked_numbers(cells: pl.Series) -> pl.Series:
@@ -134,8 +155,19 @@ def _read_dates(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
         .str.replace_all(r"[\s/.,년월일年月日-]+", "-")
         .str.strip_chars("-")
     )
-    readings = {order: _by_first_fit(days, _SURE_DATES + ORDERS[order]) for order in orders}
+    sure = _by_first_fit(days, _SURE_DATES)
+    readings = {order: sure.fill_null(_by_first_fit(days, ORDERS[order])) for order in orders}
     return {order: (midnights.gather(places) + seconds).gather(of_cells) for order, midnights in readings.items()}
+
+
+def _with_colons(clocks: pl.Series) -> pl.Series:
+    """Times of day, of which 9, 930 and 93000 are spellings too. The longest number shows which is meant."""
+    clocks = clocks.str.replace(r"^1899-12-3\d |^(\d+)\.0$", "$1")  # a spreadsheet's day 0, and a float's ending
+    clocks = clocks.str.replace(r"^(\d\d?)[.h](\d\d)$", "$1:$2")
+    if not clocks.str.contains(r"^\d{1,6}$").all():
+        return clocks
+    width = (max(clocks.drop_nulls().unique().str.len_bytes(), default=0) + 1) // 2 * 2
+    return clocks.str.zfill(width).str.pad_end(6, "0").str.replace(r"(..)(..)(..)", "$1:$2:$3")
 
 
 def _clock_seconds(clocks: pl.Series) -> pl.Series:
@@ -147,9 +179,14 @@ def _clock_seconds(clocks: pl.Series) -> pl.Series:
 
 
 def _by_first_fit(texts: pl.Series, patterns: list[str]) -> pl.Series:
-    def by(pattern: str) -> pl.Expr:
-        start = {"%Y": r"^\d{4}", "%y": r"^\d\d-"}.get(pattern[:2], "")  # the library would take 1 for a year
-        moments = pl.first().str.to_datetime(pattern, strict=False, time_unit="us").dt.epoch("us") / 1e6
-        return pl.when(pl.first().str.contains(start)).then(moments)
+    times = _by_pattern(texts, patterns[0])
+    for pattern in patterns[1:]:
+        if times.has_nulls():
+            times = times.fill_null(_by_pattern(texts, pattern))
+    return times
 
-    return texts.to_frame().select(pl.coalesce(map(by, patterns))).to_series()
+
+def _by_pattern(texts: pl.Series, pattern: str) -> pl.Series:
+    seconds = pl.first().str.to_datetime(pattern, strict=False, time_unit="us", cache=False).dt.epoch("us") / 1e6
+    times = texts.to_frame().select(seconds).to_series()
+    return times.set((times < _YEAR_1000).fill_null(False), None)  # the library would take 24 for the year 24

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from recsys.data.numbers import BLANK_WORDS, read_numbers
+from recsys.data.numbers import BLANK_WORDS, FLAG_WORDS, TRUTH_WORDS, read_numbers
 from recsys.data.rows import Rows
 from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
 
-TRUTH_WORDS = {"true": 1.0, "false": 0.0}
-FLAG_WORDS = TRUTH_WORDS | {"yes": 1.0, "y": 1.0, "x": 1.0, "no": 0.0, "n": 0.0}
+HIGH_MARKS = (99, 999, 9999)
 UNRATED = "marked as unrated"
 
 
@@ -89,8 +88,8 @@ def _from_text(cells: pl.Series, words: dict[str, float], settings: DatasetSetti
 
 
 def refuse_unrated_marks(values: np.ndarray) -> None:
-    """Many scales use 0 or -1 for an item that was seen and not rated. Read as a rating, it would be a dislike."""
-    if values.min() > 0:
+    """Many scales use 0, -1 or 99 for an item that was seen and not rated. Read as a rating, it would get a sign."""
+    if values.min() > 0 and values.max() not in HIGH_MARKS:
         return
     counts = pl.Series("value", values).value_counts().sort("count", "value", descending=[True, False])
     scale = counts["value"].sort()
@@ -98,8 +97,10 @@ def refuse_unrated_marks(values: np.ndarray) -> None:
         return
     if len(zeros := counts.filter(value=0)) and zeros["count"][0] == counts["count"][0]:
         mark, why = 0, "is the commonest value"
-    elif scale[0] == -1 and scale[1] > 0:
-        mark, why = -1, f"stands apart from the other values, which start at {scale[1]:g}"
+    elif scale[0] < 0 < scale[1] and scale[0] % 1 == 0:
+        mark, why = int(scale[0]), f"stands apart from the other values, which start at {scale[1]:g}"
+    elif scale[-1] in HIGH_MARKS and scale[-2] <= 10:
+        mark, why = int(scale[-1]), f"stands apart from the other values, which end at {scale[-2]:g}"
     else:
         return
     raise InputError(

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, describe_roles, find_roles, is_number, is_usual_name, plain
+from recsys.data.columns import ABSENT, ROW_NUMBER_NAMES, describe_roles, find_roles, is_usual_name, plain
 from recsys.data.delimited import SEPARATOR_WORDS, sample_lines
 from recsys.data.header import TOTAL, are_numbered
+from recsys.data.looks import is_number
 from recsys.data.numbers import BLANK_WORDS
 from recsys.data.rows import Rows, ids_as_text
 from recsys.data.tables import Table
@@ -101,7 +102,7 @@ def read_matrix(table: Table, settings: DatasetSettings) -> Rows:
     """A line for each user and a column for each item. Without ids, both are numbered from 0."""
     if table.names is None and settings.header is None and table.head:
         line, first = next(iter(table.head.items()))
-        if are_numbered(first) or _are_ids(first if is_number(first[0]) else first[1:]):
+        if are_numbered(first) or is_usual_name(first[0]) or _are_ids(first if is_number(first[0]) else first[1:]):
             table = table.starting_at(line, is_header=True)
     has_ids = _has_id_column(table, settings.columns)
     places = [

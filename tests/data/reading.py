@@ -1,10 +1,21 @@
 """Preparing data under settings that are composed once: composing takes far longer than reading a small file."""
 
-from functools import cache
+import re
+import shlex
+from functools import cache, partial
+
+import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from recsys.data.prepare import prepare, prepare_frames
+from recsys.errors import InputError
 from recsys.settings.dataset import DatasetSettings
-from tests.helpers import settings_for
+from tests.helpers import ratings, settings_for
+
+ROWS = ratings(12, 15, 8)
+RATED = sorted(row[:3] for row in ROWS)
+NUMBERED = [(int(user[1:]), int(item[1:]), rating) for user, item, rating, _ in ROWS]
+AS_TEXT = sorted((str(user), str(item), rating) for user, item, rating in NUMBERED)
 
 
 @cache
@@ -25,3 +36,21 @@ def read(path, **settings):
 
 def read_dataframe(frame, **settings):
     return prepare_frames(frame, file_settings(**settings))
+
+
+def advised(path, **settings):
+    """The split for each override that the refusal of a file offers, as a shell and Hydra take its printed form."""
+    with pytest.raises(InputError) as refusal:
+        read(path, **settings)
+    override = r"""(?:'dataset\.[^']+'|"dataset\.[^"]+"|dataset\.[\w.]+=(?:[%\w.]*\w|\.))"""
+    offers = re.findall(rf"{override}(?: {override})*", str(refusal.value))
+    return [cache(partial(_following, offer, path, settings)) for offer in offers]
+
+
+def _following(offer, path, settings):
+    changes = {}
+    for override in OverridesParser.create().parse_overrides(shlex.split(offer)):
+        key, _, inner = override.key_or_group.removeprefix("dataset.").partition(".")
+        value = override.value()
+        changes[key] = (settings | changes).get(key, {}) | {inner: value} if inner else value
+    return read(path, **settings | changes)

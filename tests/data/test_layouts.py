@@ -1,11 +1,8 @@
 """Layouts that real datasets use: each is read rightly, or refused with advice that leads to the right result."""
 
 import json
-import re
-import shlex
 import zipfile
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,36 +11,9 @@ import pytest
 import xlsxwriter
 
 import recsys
-from recsys.cli.overrides import single_settings
-from recsys.data.prepare import prepare
 from recsys.errors import InputError
-from tests.data.reading import read
-from tests.helpers import ratings, rows_of, write_rows
-
-ROWS = ratings(12, 15, 8)
-RATED = sorted(row[:3] for row in ROWS)
-NUMBERED = [(int(user[1:]), int(item[1:]), rating) for user, item, rating, _ in ROWS]
-AS_TEXT = sorted((str(user), str(item), rating) for user, item, rating in NUMBERED)
-PARTS = {"train": ROWS[::2], "valid": ROWS[1::4], "test": ROWS[3::4]}
-
-
-def spelt(time, pattern="%Y-%m-%d"):
-    return datetime.fromtimestamp(time, UTC).strftime(pattern)
-
-
-def times_of(split):
-    return sorted(row for part in split.parts for row in split.frame(part, with_times=True).drop("value").rows())
-
-
-def advised(path, split="auto", **dataset):
-    """The split for each override that the refusal of a file offers, typed into a shell as it is printed."""
-    with pytest.raises(InputError) as refusal:
-        read(path, split=split, **dataset)
-    command = ["dataset=file", f"dataset.path={path}", f"split={split}"]
-    command += [f"dataset.{key}={value}" for key, value in dataset.items()]
-    override = r"""(?:'dataset\.[^']+'|"dataset\.[^"]+"|dataset\.[\w.]+=(?:[\w.]*\w|\.))"""
-    offers = map(shlex.split, re.findall(rf"{override}(?: {override})*", str(refusal.value)))
-    return [cache(lambda offer=offer: prepare(single_settings(command + offer, []))) for offer in offers]
+from tests.data.reading import AS_TEXT, NUMBERED, RATED, ROWS, advised, read
+from tests.helpers import rows_of, write_rows
 
 
 def test_every_line_and_every_row_is_counted(cli):
@@ -138,53 +108,13 @@ def test_a_line_number_counts_the_lines_inside_cells():
     assert rows_of(read("a.csv", threshold=4, unrated=["good"])) == [("a", "x", 5)]
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        ("train.csv", "tune.csv", "test.csv"),
-        ("Training.txt", "VALIDATE.txt", "testing.txt"),
-        ("shop_train.csv", "shop_dev.csv", "shop_test.csv"),
-        ("train-v2.csv", "val-v2.csv", "test-v2.csv"),
-    ],
-)
-def test_parts_by_their_usual_names(names):
-    for name, rows in zip(names, PARTS.values(), strict=True):
-        write_rows(f"d/{name}", rows)
-    write_rows("d/contest_test_negatives.txt", [(1, 2)])
-    split = read("d", threshold=4)
-    assert all(rows_of(split, [part]) == sorted(row[:3] for row in rows) for part, rows in PARTS.items())
-    assert "Unused files in the folder: contest_test_negatives.txt." in split.notes
-
-
-def test_parts_by_any_name():
-    for name, rows in zip(("d/a.csv", "d/b.csv", "d/c.csv"), PARTS.values(), strict=True):
-        write_rows(name, rows)
-    named = read("d", threshold=4, parts={"train": "a.csv", "valid": "b.csv", "test": "c.csv"})
-    assert [len(edges) for edges in named.parts.values()] == [48, 24, 24]
-    overrides = ["dataset.parts.train=d/a.csv", "dataset.parts.valid=d/b.csv", "dataset.parts.test=d/c.csv"]
-    assert prepare(single_settings(["dataset=file", "dataset.threshold=4", *overrides], [])).hashes == named.hashes
-    with pytest.raises(InputError, match="two parts"):
-        read("d", threshold=4, parts={"train": "a.csv", "test": "a.csv"})
-
-    for fold, (train, test) in enumerate([(ROWS[::2], ROWS[1::2]), (ROWS[1::2], ROWS[::2])]):
-        write_rows(f"folds/train_{fold}.csv", train), write_rows(f"folds/test_{fold}.csv", test)
-    tests = [rows_of(offer(), ["test"]) for offer in advised("folds", threshold=4)]
-    assert tests == [sorted(row[:3] for row in rows) for rows in (ROWS[1::2], ROWS[::2])]
-
-
-def test_a_validation_file_that_is_named_unlike_the_others():
-    for name, rows in zip(("train_data.csv", "validation.csv", "test_data.csv"), PARTS.values(), strict=True):
-        write_rows(f"d/{name}", rows)
-    used, unused = advised("d", threshold=4)
-    assert rows_of(used(), ["valid"]) == sorted(row[:3] for row in PARTS["valid"])
-    assert unused().n_edges == 72
-
-
 def test_a_flag_of_any_name_that_is_set_only_without_a_like():
     rows = [("u", "a", 1, 0), ("u", "b", 0, 1), ("u", "c", 0, 0)]
     by_flags, by_likes = advised(write_rows("a.csv", rows, "user,item,like,not_interested"))
     assert rows_of(by_flags()) == [("u", "a", 1), ("u", "b", 0)]
     assert rows_of(by_likes()) == [row[:3] for row in rows]
+    floats = [(user, item, *(float(flag) or "" for flag in flags)) for user, item, *flags in rows]
+    assert rows_of(advised(write_rows("c.csv", floats, "user,item,like,hide"))[0]()) == rows_of(by_flags())
     bought = write_rows("b.csv", [*rows, ("u", "d", 1, 1)], "user,item,click,bought")
     assert read(bought).n_edges == 4
 
@@ -204,13 +134,6 @@ def test_a_flag_for_each_sign():
     by_flags, by_clicks = advised(write_rows("b.csv", flags, "user_id,video_id,is_like,is_hate,is_click"))
     assert rows_of(by_flags()) == signs
     assert rows_of(by_clicks()) == [(user, item, click) for user, item, *_, click in flags]
-
-
-@pytest.mark.parametrize("header", ["user,item,rating,date,time", "user,item,rating,day,timestamp", ""])
-def test_a_date_and_the_time_of_day_in_two_columns(header):
-    rows = [("a", "x", 5, "2024-01-01", "9:00 AM"), ("a", "x", 1, "2024-01-01", "6:30 PM")]
-    split = read(write_rows("a.csv", rows, header), threshold=1)
-    assert split.frame("train", with_times=True).rows() == [("a", "x", 1, 1704067200 + 18.5 * 3600)]
 
 
 def test_a_line_of_counts():
@@ -247,9 +170,10 @@ def test_a_matrix():
     pivot.to_csv("commas.csv")
     pivot.to_csv("tabs.tsv", sep="\t", float_format="%d", index_label="")
     pivot.to_csv("words.csv", na_rep="NA")
+    pivot.to_csv("cornerless.csv", index_label=False)
     pivot.T.to_csv("turned.csv")
     long.pivot_table("rating", "user_id", "movie_id", "sum", margins=True, margins_name="Total").to_csv("totals.csv")
-    for path in ("commas.csv", "tabs.tsv", "words.csv", "turned.csv", "totals.csv"):
+    for path in ("commas.csv", "tabs.tsv", "words.csv", "cornerless.csv", "turned.csv", "totals.csv"):
         assert rows_of(read(path, threshold=4)) == RATED, path
     assert rows_of(recsys.load_data(pivot, threshold=4).split) == RATED
     pivot.fillna(0).to_csv("zeros.csv")
@@ -268,36 +192,8 @@ def test_a_small_matrix_with_numbers_for_ids():
     assert (split.user_ids.to_list(), split.n_edges) == (["11", "12", "13", "14"], 6)
     split = read(write_rows("b.csv", [row[1:] for row in rows], "21,22,23,24"), threshold=4, format="matrix")
     assert (split.item_ids.to_list(), split.n_edges) == (["21", "24"], 6)
-
-
-def test_a_part_that_lost_its_leading_zeros():
-    write_rows("d/train.csv", [(user, f"{item:02}", rating) for user, item, rating in NUMBERED[::2]], "")
-    write_rows("d/test.csv", NUMBERED[1::2], "")
-    with pytest.raises(InputError, match="ids such as '0' where train has '00'"):
-        read("d", threshold=4)
-    assert read("d", threshold=4, min_shared=0).n_items == 25
-
-
-def test_whole_numbers_that_went_through_floats_in_one_part():
-    write_rows("d/train.csv", NUMBERED[::2], "user,item,rating")
-    write_rows("d/test.csv", [map(float, row) for row in NUMBERED[1::2]], "user,item,rating")
-    assert rows_of(read("d", threshold=4)) == AS_TEXT
-
-
-def test_parts_that_share_almost_nothing():
-    write_rows("d/train.csv", ROWS[::2])
-    write_rows("d/test.csv", [(user, item.upper(), *rest) for user, item, *rest in ROWS[1::2]])
-    with pytest.raises(InputError, match="Only 0 of the 15 items of the test part are in train: it has 'I0'"):
-        read("d", threshold=4)
-    assert len(advised("d", threshold=4)[0]().test) == 48
-
-    early = [(f"old{user}", f"i{item}", 5, item) for user in range(20) for item in range(8)]
-    late = [(f"new{user}" if user > 1 else f"old{user}", f"i{item}", 5, 9) for user in range(20) for item in (8, 9)]
-    late = [
-        (user, item if user.startswith("old") else f"i{at % 2}", *rest) for at, (user, item, *rest) in enumerate(late)
-    ]
-    split = read(write_rows("a.csv", early + late), threshold=4, split="time")
-    assert len(set(split.frame("test")["user"]) - set(split.frame("train")["user"])) == 18  # of 20
+    split = read(write_rows("c.csv", [(7, 5, ""), (8, "", 1)], "user,21,22"), threshold=4, format="matrix")
+    assert rows_of(split) == [("7", "21", 5), ("8", "22", 1)]
 
 
 def test_a_map_from_items_to_entities_beside_the_graph():
@@ -310,7 +206,7 @@ def test_a_map_from_items_to_entities_beside_the_graph():
     assert read("plays.tsv").knowledge["head_item"].to_list() == [0, 1]
 
 
-@pytest.mark.parametrize(("mark", "count"), [(0, 60), (-1, 5)])
+@pytest.mark.parametrize(("mark", "count"), [(0, 60), (-1, 5), (-999, 5), (99, 5)])
 def test_a_mark_for_no_rating_is_never_taken_for_a_dislike(mark, count):
     path = write_rows("a.csv", ROWS + [("u0", f"unread{at}", mark, 1) for at in range(count)])
     unrated, rated = advised(path, threshold=4)
@@ -327,65 +223,6 @@ def test_blank_ratings_are_skipped_and_counted():
     ]
     for split in [*splits, read("a.json", threshold=4), recsys.load_data(frame, threshold=4).split]:
         assert (rows_of(split), split.account.rows["with a blank rating"]) == (RATED, 4)
-
-
-@pytest.mark.parametrize(("pattern", "place"), [("%y/%m/%d", -1), ("%d.%m.%y %H:%M", 0)])
-def test_dates_with_short_years(pattern, place):
-    days = [(*row[:3], row[3] // 86400 * 86400) for row in ROWS]
-    path = write_rows("a.csv", [(*row[:3], spelt(row[3], pattern)) for row in days])
-    clean = read(write_rows("clean.csv", days), threshold=4, split="time")
-    assert advised(path, threshold=4, split="time")[place]().hashes == clean.hashes
-    untimed = read(path, threshold=4)
-    assert untimed.train.times is None and "times" not in untimed.hashes
-    assert "carry no times" in untimed.notes[-1] and "dataset.time_format=year_first" in untimed.notes[-1]
-
-
-@pytest.mark.parametrize("name", ["time", "day", "time_ms"])
-def test_a_duration_or_a_weekday_is_not_taken_for_the_time(name):
-    rows = [(*row[:3], at % 7, spelt(row[3], "%Y-%m-%d %H:%M:%S")) for at, row in enumerate(ROWS)]
-    path = write_rows("a.csv", rows, f"user,item,rating,{name},posted")
-    by_date, by_number = advised(path, threshold=4, split="time")
-    assert by_date().hashes == read(write_rows("clean.csv", ROWS), threshold=4, split="time").hashes
-    assert by_number().test.times.tolist() == [6] * 13
-    assert read(path, threshold=4).train.times is None
-
-
-@pytest.mark.parametrize(
-    ("names", "cells"),
-    [
-        ("day,time", lambda time: (spelt(time, "%w"), time)),
-        ("date,time", lambda time: (spelt(time), time)),
-        ("time_ms,date", lambda time: (time % 7, spelt(time, "%Y-%m-%d %H:%M:%S"))),
-        ("date,time", lambda time: (time // 86400 + 25569, spelt(time, "%H:%M:%S"))),
-    ],
-)
-def test_the_finest_of_several_times_is_taken(names, cells):
-    path = write_rows("a.csv", [(*row[:3], *cells(row[3])) for row in ROWS], f"user,item,rating,{names}")
-    assert times_of(read(path, threshold=4)) == sorted((user, item, time) for user, item, _, time in ROWS)
-
-
-@pytest.mark.parametrize(
-    ("header", "spell"),
-    [
-        ("timestamp", lambda time: time * 1000 ** (time // 86400 % 4)),
-        ("date", lambda time: time / 86400 + 25569),
-        ("date", lambda time: spelt(time, "%Y%m%d%H%M%S")),
-        ("date", lambda time: spelt(time + 7200, "%Y-%m-%dT%H:%M:%S+02:00")),
-        ("date", lambda time: spelt(time, "%a %d %b %Y %I:%M:%S %p")),
-    ],
-)
-def test_times_become_seconds_since_1970(header, spell):
-    path = write_rows("a.csv", [(*row[:3], spell(row[3])) for row in ROWS], f"user,item,rating,{header}")
-    assert times_of(read(path, threshold=4)) == sorted((user, item, time) for user, item, _, time in ROWS)
-
-
-def test_unreadable_times_stop_only_what_needs_them():
-    path = write_rows("a.csv", [*ROWS, ("u0", "new", 5, "last week")])
-    assert "line 98: the time 'last week' cannot be read" in read(path, threshold=4).notes[-1]
-    with pytest.raises(InputError, match="last week"):
-        read(path, threshold=4, split="time")
-    with pytest.raises(InputError, match="spreadsheet has rounded the times"):
-        read(write_rows("b.csv", [(*row[:3], f"{row[3] * 1000:.5E}") for row in ROWS]), threshold=4, split="time")
 
 
 @pytest.mark.parametrize("line", ["{}\t{}", "{},{}", '{},"[{}]"'])
@@ -456,3 +293,53 @@ def test_advice_on_columns_and_on_the_decimal_mark():
     assert [rows_of(offer())[0][2] for offer in advised(path, threshold=1)] == [1250, 1.25]
     path = write_rows("c.csv", [(at, *row) for at, row in enumerate(RATED)], "")
     assert rows_of(advised(path, threshold=4)[-1]()) == RATED
+
+
+@pytest.mark.parametrize("header", ["user,item,rating", ""])
+def test_cells_in_single_quotes(header):
+    rows = [(user, f"Ocean's, {item}", rating) for user, item, rating in RATED]
+    quoted = [(f"'{user}'", "'" + item.replace("'", "''") + "'", rating) for user, item, rating in rows]
+    assert rows_of(read(write_rows("a.csv", quoted, header), threshold=4)) == rows
+    rows = [(user, ["'71", "Rockin'", "'Allo'"][at % 3] + item, 5) for at, (user, item, _) in enumerate(RATED)]
+    assert rows_of(read(write_rows("b.csv", rows, header), threshold=4)) == sorted(rows)
+
+
+@pytest.mark.parametrize(
+    ("first", "pairs"),
+    [
+        (("12", "15"), [row[:2] for row in AS_TEXT]),
+        (("12", "15"), [(f"{user}00", f"{item}00") for user, item, _ in AS_TEXT]),
+        (("11", "14"), [row[:2] for row in AS_TEXT if row[:2] != ("11", "14")]),
+        (("who", "what"), [(f"u{at}", f"i{at}") for at in range(9)]),
+        (("Kunde", "Artikel"), [(user, item) for user in ("Ann", "Bob", "Cy") for item in ("Heat", "Up")]),
+        (("col1", "col2"), [row[:2] for row in RATED]),
+    ],
+)
+def test_a_first_line_that_is_unlike_the_pairs_below_it(first, pairs):
+    skip, keep = advised(write_rows("a.txt", [first, *pairs], "", "\t"))
+    assert rows_of(skip()) == sorted((*pair, 1) for pair in pairs)
+    assert rows_of(keep()) == sorted((*pair, 1) for pair in [first, *pairs])
+    assert read(write_rows("b.txt", pairs, "", "\t")).hashes == skip().hashes
+
+
+def test_a_first_column_that_only_numbers_the_rows():
+    numbered = [(at, *row) for at, row in enumerate(NUMBERED)]
+    assert rows_of(advised(write_rows("a.csv", [row[:3] for row in numbered], ""))[-1]()) == [
+        (user, item, 1) for user, item, _ in AS_TEXT
+    ]
+    assert advised(write_rows("b.csv", numbered, ""), threshold=4)[-1]().train.times is None
+    plays = [(at % 350, at % 3, at + 1) for at in range(400)]  # no user repeats among the lines that are sampled
+    assert read(write_rows("c.csv", plays, ""), threshold=4).n_users == 350
+
+
+@pytest.mark.parametrize(("name", "cell"), [("review", '"good, ""so so"", really"'), ("timestamp", 1_600_000_000)])
+def test_a_file_that_is_cut_off_inside_its_last_cell(name, cell):
+    path = write_rows("a.csv", [(*row, cell) for row in RATED], f"user,item,rating,{name}")
+    text = path.read_text()
+    for end in (-3, -6):
+        path.write_text(text[:end])
+        with pytest.raises(InputError, match=r"line 97, its last, is cut short.*end it with a line break"):
+            read(path, threshold=4)
+    for whole in (text[:-1], text[:-3] + "\n"):
+        path.write_text(whole.replace(", ", " "))
+        assert rows_of(read(path, threshold=4)) == RATED

@@ -1,74 +1,20 @@
 """The paper's datasets, on small files in their publishers' formats, served from this machine."""
 
-import base64
 import gzip
-import hashlib
 import io
 import json
-import socket
-import threading
 import zipfile
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from recsys import memory
-from recsys.data import remote
 from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import RunFolder
-from tests.helpers import UNTRACKED, ratings, rows_of, settings_for, write_rows
+from tests.data.published import CLICKS, EXPECTED, GIT_SUM, IMPRESSIONS, ROWS, SIREN, kept_files, subset
+from tests.helpers import UNTRACKED, rows_of, settings_for, write_rows
 
-ROWS = [(int(user[1:]), int(item[1:]), rating, time) for user, item, rating, time in ratings(60, 45, 30)]
-EXPECTED = sorted((str(user), str(item), rating) for user, item, rating, _ in ROWS)
-CLICKS = sorted((user, item, float(rating >= 4)) for user, item, rating in EXPECTED)
-SIREN = (",userId,movieId,rating\n" + "".join(f"{at},{u},{i},{r}\n" for at, (u, i, r, _) in enumerate(ROWS))).encode()
-GIT_SUM = "git:" + hashlib.sha1(b"blob %d\0" % len(SIREN) + SIREN).hexdigest()
-IMPRESSIONS = "".join(f"{u},{i},{t},{t - 5 if r >= 4 else 0}\n" for u, i, r, t in ROWS)
-QUICK = ["trainer.max_epochs=2", "run_dir=run", UNTRACKED]
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    """Publish a file. An answer stops after `sent` bytes, `failures` are the first statuses, and `asked` is a log."""
-    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0)
-    served = {}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            publish.asked.append((self.path, self.headers["Range"], self.headers["Authorization"]))
-            if self.path not in served:
-                return self.send_error(404)
-            content, sent, takes_ranges, failures = served[self.path]
-            if failures:
-                return self.send_error(failures.pop(0))
-            start = int(self.headers["Range"][len("bytes=") : -1]) if takes_ranges and self.headers["Range"] else 0
-            self.send_response(206 if start else 200)
-            if start:
-                self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
-            self.send_header("Content-Length", str(len(content) - start))
-            self.end_headers()
-            with suppress(ConnectionError):
-                self.wfile.write(content[start:][: next(sent, None) if hasattr(sent, "__next__") else sent])
-
-        def log_message(self, *_):
-            pass
-
-    def publish(name, content, sent=None, takes_ranges=False, failures=()):
-        served[f"/{name}"] = content, sent, takes_ranges, list(failures)
-        return f"http://127.0.0.1:{server.server_port}/{name}"
-
-    publish.asked = []
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield publish
-        server.shutdown()
-
-
-def kept_files():
-    return [path.name for path in Path("data").rglob("*") if path.is_file() and path.suffix != ".lock"]
+QUICK = ["trainer.max_epochs=1", "run_dir=run", UNTRACKED]
 
 
 def trained_rows():
@@ -85,25 +31,17 @@ def test_sirens_files_from_download_to_metrics(cli, serve, name, file):
     assert "SiGRec paper (quoted)" in cli("data", f"dataset={name}", "dataset.download=false")
 
 
-def subset(rows=1800, users=60, likes=None):
-    likes = sum(value for *_, value in CLICKS) if likes is None else likes
-    return [
-        f"dataset.subsets.first_1M.{key}={int(count)}"
-        for key, count in {"rows": rows, "users": users, "likes": likes}.items()
-    ]
-
-
 def test_zhihu_reads_only_a_prefix_of_the_stream(cli, serve):
     whole = gzip.compress(
         (IMPRESSIONS + "".join(f"{100 + at},{at * 7919 % 10007},1,0\n" for at in range(60_000))).encode()
     )
     url = serve("impressions.gz", whole, sent=len(whole) // 2)  # the end never arrives
-    output = cli("dataset=zhihu", f"dataset.url={url}", *subset(), *QUICK)
+    counts = [f"{key}={count}" for key, count in subset().items()]
+    output = cli("dataset=zhihu", f"dataset.url={url}", *counts, *QUICK)
     assert "research use only" in output and "our guess" in output
     assert trained_rows() == CLICKS
-    assert "inter_impression.20M.csv" in cli(
-        "data", "dataset=zhihu", "dataset.subset=20M", "dataset.download=false", code=1
-    )
+    with pytest.raises(InputError, match=r"inter_impression\.20M\.csv"):
+        prepare(settings_for({"dataset.subset": "20M", "dataset.download": False}, dataset="zhihu"))
 
 
 def test_zhihu_from_a_whole_file_and_from_the_older_release(cli):
@@ -168,91 +106,6 @@ def test_the_raw_releases_of_amazon_and_yelp():
         assert rows_of(split) == sorted(row[:3] for row in rows), name
 
 
-def test_an_archive_and_a_read_only_data_folder(serve):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as zipped:
-        zipped.writestr("ml-1m/ratings.dat", "".join("::".join(map(str, row)) + "\n" for row in ROWS))
-        zipped.writestr("ml-1m/movies.dat", "0::Amélie (2001)::Comedy|Romance\n".encode("latin-1"))
-    source = {
-        "dataset.url": serve("ml-1m.zip", archive.getvalue()),
-        "dataset.checksum": f"md5:{hashlib.md5(archive.getvalue()).hexdigest()}",
-    }
-    Path("data").mkdir(mode=0o555)
-    split = prepare(settings_for({**source, "cache_dir": "cache"}, dataset="ml_1m"))
-    assert rows_of(split) == EXPECTED
-    assert (split.items.titles[0], split.items.names) == ("Amélie (2001)", ["genres=Comedy", "genres=Romance"])
-    assert kept_files() == []
-
-
-def test_a_bad_download_leaves_nothing_that_a_later_run_trusts(cli, serve):
-    with socket.socket() as closed:  # ours, and not listening
-        closed.bind(("127.0.0.1", 0))
-        urls = {
-            "checksum": serve("corrupt", SIREN.replace(b"5", b"1")),
-            "connection broke": serve("cut", SIREN, sent=1000),
-            "Not Found": serve("x", b"") + "yz",
-            "refused": f"http://127.0.0.1:{closed.getsockname()[1]}/",
-        }
-        for cause, url in urls.items():
-            output = cli("data", "dataset=yelp", f"dataset.url={url}", f"dataset.checksum={GIT_SUM}", code=1)
-            assert all(words in output for words in (cause, "data/yelp/YELP_encoded.csv", "dataset=synthetic_yelp"))
-    whole = gzip.compress(IMPRESSIONS.encode())
-    assert "counts" in cli("data", "dataset=zhihu", f"dataset.url={serve('z', whole)}", *subset(likes=3), code=1)
-    assert "Nothing was kept" in cli(
-        "data", "dataset=zhihu", f"dataset.url={serve('z', whole, 900)}", *subset(), code=1
-    )
-    parts = serve("train.txt", b"1 2 5\n").replace("train.txt", "{file}")
-    cli("data", "dataset=amazon_cds", f"dataset.url={parts}", code=1)
-    assert kept_files() == []
-
-
-def download_yelp(cli, url, code=0):
-    return cli("data", "dataset=yelp", f"dataset.url={url}", f"dataset.checksum={GIT_SUM}", code=code)
-
-
-def test_a_download_retries_and_resumes(cli, serve):
-    download_yelp(cli, serve("a", SIREN, sent=9000, takes_ranges=True, failures=[503, 429]))
-    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
-    assert [span for _, span, _ in serve.asked if span] == ["bytes=8192-", "bytes=16384-"]
-
-
-def test_a_download_starts_again_where_the_server_cannot_resume(cli, serve):
-    download_yelp(cli, serve("a", SIREN, sent=iter([9000])))
-    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
-
-
-def test_mirrors_are_tried_in_turn(cli, serve):
-    mirrors = [
-        serve("gone", b"", failures=[404]),
-        serve("other", b"1,2,3\n"),
-        serve("good", SIREN),
-        serve("spare", b""),
-    ]
-    download_yelp(cli, f"[{','.join(mirrors)}]")
-    assert [path for path, *_ in serve.asked] == ["/gone", "/other", "/good"]
-    assert Path("data/yelp/YELP_encoded.csv").read_bytes() == SIREN
-
-
-def test_a_login_in_the_address_is_sent_and_never_shown(cli, serve):
-    url = (
-        serve("YELP_encoded.csv", SIREN, failures=[401])
-        .replace("//", "//me:hunter2@")
-        .replace("YELP_encoded.csv", "{file}")
-    )
-    for output in (download_yelp(cli, url, code=1), download_yelp(cli, url)):
-        assert "me:***@" in output and "hunter2" not in output
-    assert {login for *_, login in serve.asked} == {"Basic " + base64.b64encode(b"me:hunter2").decode()}
-
-
-def test_a_subset_that_cannot_fit_is_refused_before_it_is_fetched_or_read(cli, serve, monkeypatch):
-    monkeypatch.setattr(memory, "available_bytes", lambda: 4e9)
-    command = ["data", "dataset=zhihu", "dataset.subset=100M", f"dataset.url={serve('z', b'')}"]
-    assert "GB of memory" in cli(*command, code=1)
-    assert serve.asked == []
-    write_rows("data/zhihu/inter_impression.csv", [(0, 0, 1, 0)], "")
-    assert "GB of memory" in cli(*command, code=1)
-
-
 def test_coat_comes_as_two_matrices_in_one_archive(serve):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
@@ -275,11 +128,6 @@ def test_mind_is_read_and_never_downloaded(cli):
         ("U7", "N2", 1, 1573563900),
         ("U7", "N3", 1, 1573376400),
     ]
-
-
-def test_without_a_download_the_error_says_what_to_put_where(cli):
-    output = cli("dataset=zhihu", "dataset.download=false", code=1)
-    assert "data/zhihu/inter_impression.csv" in output and "dataset=synthetic_zhihu" in output
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ events = st.lists(
 
 
 def prepared(rows, **keywords):
-    return read_dataframe(pl.DataFrame(rows, ["user", "item", "rating", "time"], orient="row"), threshold=1, **keywords)
+    return read_dataframe(
+        pl.DataFrame(rows, ["user", "item", "rating", "timestamp"], orient="row"), threshold=1, **keywords
+    )
 
 
 @given(events, st.sampled_from(["random", "time", "leave_last_out"]), st.randoms())
@@ -66,7 +68,7 @@ def test_the_totals_hold_even_where_every_user_has_few_rows():
     split = prepared(rows)
     assert [len(part) / 20_000 for part in split.parts.values()] == pytest.approx([0.7, 0.1, 0.2], abs=0.005)
     other = recsys.load_data(
-        pl.DataFrame(rows, ["user", "item", "rating", "time"], orient="row"), {"split.seed": 1}, threshold=1
+        pl.DataFrame(rows, ["user", "item", "rating", "timestamp"], orient="row"), {"split.seed": 1}, threshold=1
     ).split
     assert (other.data_hash, other.split_hash != split.split_hash) == (split.data_hash, True)
 
@@ -88,9 +90,9 @@ def test_leave_last_out():
 @pytest.mark.parametrize(
     ("values", "header", "kept"),
     [
-        ((5, 1), "user,item,rating,time", 1),
-        ((1, 5), "user,item,rating,time", 5),
-        ((1, 0), "user,item,click,time", 1),
+        ((5, 1), "user,item,rating,timestamp", 1),
+        ((1, 5), "user,item,rating,timestamp", 5),
+        ((1, 0), "user,item,click,timestamp", 1),
         ((5, 1), "user,item,rating,x", 5),
     ],
 )
