@@ -129,10 +129,13 @@ def refuse_odd_first_pair(table: Table, pairs: pl.DataFrame) -> None:
         return
     sides = [pairs["user"], pairs["item"]]
     first = [ids[0] for ids in sides]
-    is_words = not re.search(r"\d", "".join(first)) and any(ids[1:].str.contains(r"\d").all() for ids in sides)
-    is_new = all((ids == ids[0]).sum() == 1 for ids in sides)
-    is_alone = is_new and (sides[0].is_unique() & sides[1].is_unique()).sum() == 1
-    if is_words or is_alone or (all(map(str.isdecimal, first)) and _may_count(list(map(int, first)), sides)):
+    if all(map(str.isdecimal, first)):
+        is_odd = _may_count(list(map(int, first)), sides)
+    else:
+        lacks_digits = not re.search(r"\d", "".join(first)) and any(ids[1:].str.contains(r"\d").all() for ids in sides)
+        is_new = all((ids == ids[0]).sum() == 1 for ids in sides)
+        is_odd = lacks_digits or (is_new and (sides[0].is_unique() & sides[1].is_unique()).sum() == 1)
+    if is_odd:
         skip = "dataset.header=true dataset.columns.user=0 dataset.columns.item=1"
         raise _doubtful(table, "a header or a line of counts", skip)
 
