@@ -141,9 +141,9 @@ def refuse_odd_first_pair(table: Table, pairs: pl.DataFrame) -> None:
 
 
 def _may_count(counts: list[int], sides: list[pl.Series]) -> bool:
-    """Whether no id is above its side's count, or these are the numbers of different ids below the first line."""
+    """Whether no id is above its side's count, or the numbers count the rows or the different ids below them."""
     largest = (ids.cast(pl.Float64, strict=False).fill_null(inf).to_numpy().max() for ids in sides)
-    if all(count >= top for count, top in zip(counts, largest, strict=True)):
+    if counts[1] == len(sides[0]) - 1 or all(count >= top for count, top in zip(counts, largest, strict=True)):
         return True
     return sides[0][1:].n_unique() in counts and sorted(ids[1:].n_unique() for ids in sides) == sorted(counts)
 

@@ -310,6 +310,7 @@ def test_cells_in_single_quotes(header):
         (("12", "15"), [row[:2] for row in AS_TEXT]),
         (("12", "15"), [(f"{user}00", f"{item}00") for user, item, _ in AS_TEXT]),
         (("11", "14"), [row[:2] for row in AS_TEXT if row[:2] != ("11", "14")]),
+        (("27", "96"), [(f"{user}00", f"{item}00") for user, item, _ in AS_TEXT]),
         (("who", "what"), [(f"u{at}", f"i{at}") for at in range(9)]),
         (("Kunde", "Artikel"), [(user, item) for user in ("Ann", "Bob", "Cy") for item in ("Heat", "Up")]),
         (("col1", "col2"), [row[:2] for row in RATED]),
