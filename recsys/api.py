@@ -184,7 +184,7 @@ def tune(
     from recsys.runs.tuning import Study
 
     study = Study(_model_request(model, data, settings, config_dir, keywords), data.split)
-    return study.run(lambda _number, _trial: None, lambda _progress: None)
+    return study.run(lambda _trial: None, lambda _progress: None)
 
 
 def load(path: str | PathLike, trust_code: bool = False) -> "Trained":

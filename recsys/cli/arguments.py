@@ -15,7 +15,7 @@ COMMANDS = {
     "rerun": "Repeat a run from its folder, and say whether the result is identical.",
     "recommend": "Recommend items, under the data's own ids.",
     "report": "Make tables, significance tests and plots from runs.",
-    "sync": "Bring MLflow up to date from the folders of runs and sweeps.",
+    "sync": "Bring MLflow up to date from the folders of runs, sweeps and studies.",
     "ui": "Open the MLflow interface, on this machine only.",
 }
 EXAMPLES = """\
@@ -59,7 +59,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if command == "resume":
         add("overrides", nargs="*", metavar="KEY=VALUE", help="for another machine, such as trainer.devices=1")
     if command == "sync":
-        add("runs", nargs="+", type=Path, metavar="FOLDER", help="a run, a sweep, or a folder that holds some")
+        add("runs", nargs="+", type=Path, metavar="FOLDER", help="a run, a sweep, a study, or a folder that holds some")
         add("--tracking-uri", help="the store to write to (default: each run's own)")
     if command in ("resume", "rerun", "recommend", "report"):
         add("--trust-code", action="store_true", help="import outside code from the copy in the run's folder")

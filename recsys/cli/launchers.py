@@ -3,7 +3,6 @@
 import importlib.util
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
@@ -12,15 +11,15 @@ from omegaconf import DictConfig
 
 from recsys.cli import terminal
 from recsys.cli.process import prepare_process
+from recsys.devices import unusable_gpu
 from recsys.errors import InputError
 from recsys.runs.folder import FINISHED
 from recsys.runs.launch import once_for_all_ranks
+from recsys.runs.slots import default_slots, with_share_of_cores
 from recsys.runs.sweep_folder import Sweep
-from recsys.runs.sweeps import Job, gpus_to_share, run_job
+from recsys.runs.sweeps import Job, run_job
 from recsys.runs.tuned import notice
 from recsys.settings.overrides import quoted
-
-DRIVER = Path("/proc/driver/nvidia")
 
 
 def is_serial(config: DictConfig) -> bool:
@@ -55,8 +54,6 @@ def launch(sweep: Sweep, context: HydraContext, config: DictConfig) -> dict[str,
 
 
 def _announce(planned: Job, error: str | None, is_first: bool) -> None:
-    from recsys.devices import unusable_gpu
-
     if is_first and (problem := unusable_gpu(planned.settings)):
         terminal.say(problem, "bold yellow")
     if error:
@@ -82,14 +79,10 @@ def _task(jobs: list[Job], slots: int, _config: DictConfig) -> str | None:
 def _through_plugin(jobs: list[Job], context: HydraContext, config: DictConfig) -> dict[str, str | None]:
     slots, launcher_config = 1, config.hydra.launcher
     if "n_jobs" in launcher_config:
-        from joblib import cpu_count
-
-        cores = cpu_count()
-        slots = min(
-            len(jobs), launcher_config.n_jobs if launcher_config.n_jobs > 0 else _jobs_on_gpus(jobs[0]) or cores
-        )
+        wanted = launcher_config.n_jobs
+        slots = min(len(jobs), wanted if wanted > 0 else default_slots(jobs[0].settings))
         launcher_config.n_jobs, launcher_config.batch_size = slots, 1
-        jobs = [_with_threads(planned, cores // slots) for planned in jobs]
+        jobs = [replace(planned, settings=with_share_of_cores(planned.settings, slots)) for planned in jobs]
     launcher = Plugins.instance().instantiate_launcher(context, partial(_task, jobs, slots), config)
     terminal.say(f"Launching {len(jobs)} jobs" + (f", {slots} at a time." if slots > 1 else "."))
     try:
@@ -97,15 +90,3 @@ def _through_plugin(jobs: list[Job], context: HydraContext, config: DictConfig) 
         return {planned.label: result.return_value for planned, result in zip(jobs, results, strict=True)}
     except Exception as error:  # such as a worker that the system killed: the folders tell how far each job came
         return {planned.label: str(error).strip().partition("\n")[0] for planned in jobs}
-
-
-def _jobs_on_gpus(planned: Job) -> int:
-    if not DRIVER.exists():
-        return 0  # without importing torch, which this process has no other use for
-    return len(gpus_to_share(planned.settings)) // planned.settings.trainer.devices_per_node
-
-
-def _with_threads(planned: Job, cores: int) -> Job:
-    trainer = planned.settings.trainer
-    threads = trainer.threads or max(1, cores // trainer.ranks)
-    return replace(planned, settings=planned.settings.changed({"trainer.threads": threads}))

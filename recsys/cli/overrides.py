@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recsys.errors import InputError
 from recsys.settings.compose import from_words
-from recsys.settings.overrides import SWEEP, for_hydra
+from recsys.settings.overrides import for_hydra
 from recsys.settings.schema import Settings
 
 
@@ -17,7 +17,4 @@ def search_folders(config_dirs: Sequence[Path]) -> list[str]:
 
 
 def single_settings(overrides: Sequence[str], config_dirs: Sequence[Path]) -> Settings:
-    words = [for_hydra(word, may_sweep=False) for word in overrides]
-    if any(word.startswith((SWEEP, "hydra")) for word in words):
-        raise InputError("This takes one set of settings, and starts no sweep. Leave +sweep and hydra's keys out.")
-    return from_words(words, search_folders(config_dirs))
+    return from_words([for_hydra(word, may_sweep=False) for word in overrides], search_folders(config_dirs))

@@ -9,6 +9,7 @@ from recsys.runs import environment, job
 from recsys.runs.addresses import local_path, with_other_store
 from recsys.runs.folder import new_run_path
 from recsys.runs.launch import once_for_all_ranks
+from recsys.settings.tracking import AUTO
 
 MOVED = 64  # the exit code when the result moved, plus the bit of each thing that differed
 BITS = {"code": 1, "libraries": 2, "data": 4, "threads": 8, "hardware": 16}
@@ -26,7 +27,7 @@ def run(options: Namespace) -> int:
     # The folder may come from anywhere, so neither it nor its loggers can name a server to send the run to.
     uri = settings.tracking.uri
     if options.tracking_uri or (uri and not ((store := local_path(uri)) and store.exists())):
-        settings = with_other_store(settings, options.tracking_uri)
+        settings = with_other_store(settings, options.tracking_uri or AUTO)
     facts = {"rerun_of": old["id"], "tuned": old.get("tuned")}
     terminal.show_device(settings)
     with terminal.progress_bar(settings, settings.model.name) as observer:

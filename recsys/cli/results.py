@@ -2,15 +2,18 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from recsys.cli.terminal import say, show_table
+from recsys.errors import InputError
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.reporting import cautions
 from recsys.reporting.document import CUT_SHORT
 from recsys.reporting.results import Run
 from recsys.runs.addresses import local_path
-from recsys.runs.folder import RunFolder
+from recsys.runs.folder import FINISHED, RunFolder
 from recsys.runs.ranking import rankings
+from recsys.runs.sweep_folder import Sweep
 from recsys.runs.sweeps import Job
 from recsys.settings.tracking import default_uri
 
@@ -75,7 +78,21 @@ def _where_to_look(uri: str) -> str:
     return f"see it with `{shlex.join(['recsys', 'ui', *choice])}`"
 
 
-def show_ranking(jobs: Sequence[Job]) -> None:
+def show_sweep(sweep: Sweep, errors: dict[str, str | None]) -> None:
+    """`errors` say what went wrong with each job, by its label."""
+    finished = [planned for planned in sweep.jobs if planned.folder.status() == FINISHED]
+    _show_ranking(finished)
+    failed = [planned for planned in sweep.jobs if planned.folder.status() != FINISHED]
+    for planned in failed:
+        say(f"FAILED {planned.label}: {errors.get(planned.label) or 'it did not finish'}", "red")
+    shown = sweep.path.relative_to(Path.cwd()) if sweep.path.is_relative_to(Path.cwd()) else sweep.path
+    say(f"{len(finished)} of {len(sweep.jobs)} jobs finished. Sweep: {shown}")
+    say(f"For tables and plots: recsys report {shown} --out report", "dim")
+    if failed:
+        raise InputError("Not every job finished. The same command tries those again.")
+
+
+def _show_ranking(jobs: Sequence[Job]) -> None:
     """One table for each ground truth, with the seeds of a setting together, in the order of validation."""
     for ranking in rankings({planned.folder: planned.label for planned in jobs}):
         (header, rows), settings = ranking.table(), [list(map(Run.of, entry.runs)) for entry in ranking.entries]

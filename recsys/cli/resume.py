@@ -1,8 +1,6 @@
 from argparse import Namespace
 from typing import Any
 
-import yaml
-
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
 from recsys.cli.results import show_result
@@ -11,6 +9,7 @@ from recsys.runs import job
 from recsys.runs.addresses import require_known_server
 from recsys.runs.folder import FINISHED, INDEX, RunFolder
 from recsys.runs.launch import once_for_all_ranks
+from recsys.settings.overrides import for_hydra, parsed
 from recsys.settings.schema import Settings
 
 
@@ -26,14 +25,10 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _machine_setting(override: str) -> tuple[str, Any]:
-    key, _, text = override.partition("=")
-    if key not in job.MACHINE_KEYS:
+def _machine_setting(word: str) -> tuple[str, Any]:
+    if (key := word.partition("=")[0]) not in job.MACHINE_KEYS:
         raise InputError(f"{key} would make it another run. `resume` takes only {', '.join(job.MACHINE_KEYS)}.")
-    try:
-        return key, text if key == "tracking.uri" and text != "null" else yaml.safe_load(text)
-    except yaml.YAMLError:
-        raise InputError(f"{override} cannot be read. Write a number, a word or a list such as [0,1].") from None
+    return key, parsed(for_hydra(word, may_sweep=False)).value()
 
 
 def _resume(folder: RunFolder, settings: Settings, machine: dict[str, Any]) -> None:

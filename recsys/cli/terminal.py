@@ -74,11 +74,9 @@ def show_protocol(settings: Settings) -> None:
 def show_device(settings: Settings) -> None:
     from recsys.devices import choose_device, device_name, unusable_gpu
 
-    trainer, name = settings.trainer, device_name(choose_device(settings))
-    details = [f"{trainer.ranks} ranks"] * (trainer.ranks > 1) + [str(trainer.precision)] * (
-        "16" in str(trainer.precision)
-    )
-    say(f"Device: {', '.join([name, *details])}.", "dim")
+    ranks, precision = settings.trainer.ranks, str(settings.trainer.precision)
+    details = [f"{ranks} ranks"] * (ranks > 1) + [precision] * ("16" in precision)
+    say(f"Device: {', '.join([device_name(choose_device(settings)), *details])}.", "dim")
     if problem := unusable_gpu(settings):
         say(problem, "bold yellow")
 

@@ -17,12 +17,13 @@ from omegaconf import DictConfig, OmegaConf
 from recsys.cli.overrides import search_folders, single_settings
 from recsys.cli.process import prepare_process
 from recsys.errors import InputError
-from recsys.settings.compose import VERSION_BASE, explained, from_words, hydra_config_dirs, require_choices, search_path
+from recsys.settings.compose import VERSION_BASE, explained, from_words, hydra_config_dirs, hydras_settings, search_path
 from recsys.settings.overrides import for_hydra
 from recsys.settings.places import CONF, options
 from recsys.settings.schema import PROVENANCE, Settings
 
 HYDRAS_FLAGS = ("multirun", "cfg", "info", "package", "resolve", "hydra-help", "shell-completion")
+OUR_SWEEPER = "hydra_plugins.recsys_sweeper.PlanningSweeper"
 
 
 def run(given: Namespace) -> int:
@@ -35,13 +36,8 @@ def run(given: Namespace) -> int:
         return 0
     for name, file in options("sweep").items():  # they lie outside conf/
         ConfigStore.instance().store(name, OmegaConf.load(file), group="sweep")
-    words, folders = given.overrides, search_folders(given.config_dir)
-    if not given.shell_completion:
-        may_sweep = given.multirun or any(word.lstrip("+").startswith(("sweep=", "hydra.mode=")) for word in words)
-        # Another sweeper would not see that ++seed replaces the seed of its own parameters.
-        is_ours = not any(word.startswith("hydra/sweeper=") and word != "hydra/sweeper=recsys" for word in words)
-        words = [*(for_hydra(word, may_sweep, force=is_ours) for word in words), search_path(folders)]
-        require_choices(words, folders)
+    folders = search_folders(given.config_dir)
+    words = given.overrides if given.shell_completion else _for_hydras_main(given.overrides, folders, given.multirun)
     flags = {name: getattr(given, name.replace("-", "_")) for name in HYDRAS_FLAGS}
     words += [f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items() if value]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach our main, which knows those that need no traceback
@@ -61,6 +57,14 @@ def run(given: Namespace) -> int:
         if errors:
             raise errors[0]
     return 0
+
+
+def _for_hydras_main(typed: list[str], folders: list[str], multirun: bool) -> list[str]:
+    about = hydras_settings([for_hydra(word, may_sweep=True) for word in typed], folders)
+    may_sweep = multirun or about.mode == RunMode.MULTIRUN
+    # Another sweeper would not see that ++seed replaces the seed of its own parameters.
+    force = OmegaConf.select(about, "sweeper._target_") == OUR_SWEEPER
+    return [*(for_hydra(word, may_sweep, force) for word in typed), search_path(folders)]
 
 
 def job(config: DictConfig) -> float | None:

@@ -55,9 +55,8 @@ def with_absolute_store(settings: Settings) -> Settings:
 
 
 def with_other_store(settings: Settings, uri: str | None) -> Settings:
-    """For this address, or else the default. Consent to send the data to the run's own server does not carry over."""
-    upload_data = settings.tracking.upload_data and AUTO
-    return settings.changed({"tracking.uri": uri or AUTO, "tracking.upload_data": upload_data})
+    """Consent to send the data to the run's own server does not carry over, while a refusal does."""
+    return settings.changed({"tracking.uri": uri, "tracking.upload_data": settings.tracking.upload_data and AUTO})
 
 
 def gets_data(settings: Settings) -> bool:

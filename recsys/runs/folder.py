@@ -6,7 +6,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -232,6 +232,11 @@ class RunFolder:
             for leftover in self.path.glob(f"{PARTIAL}*"):
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
             yield
+
+    def is_in_use(self) -> bool:
+        with suppress(InputError), self.locked():
+            return False
+        return True
 
 
 def find_runs(folder: Path) -> list[RunFolder]:

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.files import write_text
-from recsys.runs.addresses import with_absolute_store
+from recsys.runs.addresses import with_absolute_store, with_other_store
 from recsys.runs.folder import FINISHED, KILLED, RUNNING, RunFolder
 from recsys.runs.launch import run_worker
 from recsys.runs.mirror import advise_sync, copy_run
 from recsys.runs.tracking import Tracker
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
+from recsys.settings.tracking import AUTO
 
 if TYPE_CHECKING:
     from recsys.training.progress import Observer
@@ -68,15 +69,15 @@ def resume(
 
 
 def _keep(folder: RunFolder, machine: Mapping[str, Any]) -> None:
-    settings, keys = folder.settings_to_continue(), [*machine]
-    if "tracking.uri" in machine:  # consent to send the data to one server is none for another
-        settings = settings.changed({"tracking.upload_data": settings.tracking.upload_data and "auto"})
-        settings, keys = with_absolute_store(settings.changed(machine)), [*keys, *TRACKING_KEYS]
-    else:  # and data that was withheld from this one stays so, unless the user says otherwise
-        keys = [key for key in keys if (key, machine[key]) != ("tracking.upload_data", "auto")]
-        settings = settings.changed(machine)
+    settings = folder.settings_to_continue()
+    if "tracking.uri" in machine:
+        settings = with_absolute_store(with_other_store(settings, machine["tracking.uri"]).changed(machine))
+    else:  # data that was withheld from this store stays so, unless the user says otherwise
+        settings = settings.changed(
+            {key: x for key, x in machine.items() if (key, x) != ("tracking.upload_data", AUTO)}
+        )
     flat = settings.flat()
-    folder.note(machine=folder.manifest().get("machine", {}) | {key: flat[key] for key in keys})
+    folder.note(machine=folder.manifest().get("machine", {}) | {key: flat[key] for key in (*machine, *TRACKING_KEYS)})
 
 
 def _catch_up(folder: RunFolder) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.files import hash_json
 from recsys.runs.addresses import gets_data
+from recsys.runs.commands import commands_of
 from recsys.runs.folder import FINISHED, MANIFEST, RunFolder, read_index
 from recsys.runs.names import headline, point_of
 from recsys.runs.stores import say_once
@@ -20,26 +21,21 @@ MAX_ARTIFACT_BYTES = 256 << 20  # a larger file stays in the run folder alone
 WITHOUT_DATA = ("config.yaml", MANIFEST, "metrics.json", "history.parquet")  # no row of these is about a user
 COMMAND_WIDTH = 64  # a longer line would run off the page
 COPIED_TAG = "recsys.copied"  # the state of the folder of which the store has everything
-_PLACES = ("run_dir", "cache_dir", "tracking")  # which a repeat need not share
 
 
 def sweep_of(folder: RunFolder) -> dict[str, Any]:
     return read_index(folder.path.resolve().parent)
 
 
-def command_of(folder: RunFolder) -> str:
-    """A run from Python may have had its data from memory, so its folder stands in."""
-    if "mlflow_run_id" not in folder.manifest():
-        return shlex.join(["recsys", "rerun", str(folder.path.resolve())])
-    settings = folder.settings()
-    folders = [word for path in settings.config_dirs for word in ("--config-dir", path)]
-    words = [word for word in settings.overrides if not word.lstrip("+").startswith(_PLACES)]
-    lines = ["recsys"]
-    for word in map(shlex.quote, [*folders, *words]):
+def _command_lines(folder: RunFolder) -> list[str]:
+    ((program, *words),) = commands_of([RunFolder(folder.path.resolve())])
+    lines = [program]
+    for word in map(shlex.quote, words):
         if len(lines[-1]) + len(word) > COMMAND_WIDTH:
+            lines[-1] += " \\"
             lines.append(" ")
         lines[-1] += f" {word}"
-    return " \\\n".join(lines)
+    return lines
 
 
 def _parameters(folder: RunFolder, axes: list[str]) -> dict[str, Any]:
@@ -78,7 +74,7 @@ def open_run(tracker: Tracker, folder: RunFolder, sweep: Mapping[str, Any], runn
             folder.note(mlflow_run_id=tracker.run_id)
     if "mlflow.note.content" not in tracker.tags:  # from then on, the description is the user's to edit
         tracker.log_dataset(manifest)
-        tracker.describe(f"To repeat this run:\n\n{as_code([command_of(folder)])}")
+        tracker.describe(f"To repeat this run:\n\n{as_code(_command_lines(folder))}")
 
 
 def results_of(metrics: Mapping[str, Any]) -> dict[str, float]:
@@ -101,10 +97,9 @@ def copy_run(tracker: Tracker, folder: RunFolder, sweep: Mapping[str, Any] | Non
     if tracker.tags.get(COPIED_TAG) == (state := hash_json([manifest["hashes"], gets_data(tracker.settings)])):
         return
     metrics, rows = folder.metrics(), folder.history().to_dicts()
-    tracker.log_curves([{name: value for name, value in row.items() if value is not None} for row in rows], flush=True)
+    history = [{name: value for name, value in row.items() if value is not None} for row in rows]
     results = results_of(metrics) | {"best_epoch": metrics["best_epoch"], "seconds/total": metrics["seconds"]["total"]}
-    curve = f"best_valid/{tracker.settings.eval.select}"
-    tracker.log([(metrics["epochs"], {curve: results.pop(curve)}), (0, results)])
+    tracker.log_outcome(history, metrics["epochs"], results)
     tracker.close(FINISHED, metrics["seconds"]["total"])
     for file in _files(tracker, folder):
         under = file.parent.relative_to(folder.path).as_posix()

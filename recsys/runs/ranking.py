@@ -7,6 +7,7 @@ from typing import Any
 
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.runs.folder import RunFolder
+from recsys.settings.schema import Settings
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,21 @@ class Ranking:
         return header, [[one.label, str(len(one.runs)), *(one.cell(*x) for x in columns)] for one in self.entries]
 
 
+def ground_truth(manifest: Mapping[str, Any], settings: Settings) -> tuple[str, ...]:
+    """What runs must share to be compared."""
+    hashes = manifest["hashes"]
+    return hashes["data"], hashes["split"], hashes["protocol"], settings.eval.select
+
+
 def rankings(labels: Mapping[RunFolder, str]) -> list[Ranking]:
     """One for each ground truth, from finished jobs and their labels."""
     truths: dict[tuple[str, ...], dict[str, Entry]] = {}
     for folder, label in labels.items():
-        settings, hashes = folder.settings(), folder.manifest()["hashes"]
-        entries = truths.setdefault((settings.eval.select, hashes["data"], hashes["split"], hashes["protocol"]), {})
+        settings = folder.settings()
+        entries = truths.setdefault(ground_truth(folder.manifest(), settings), {})
         name = " ".join(word for word in label.split(" ") if not word.startswith("seed=")) or settings.model.name
         entries.setdefault(name, Entry(name, {})).runs[folder] = folder.metrics()
     return [
         Ranking(select, sorted(entries.values(), key=lambda entry: -entry.mean("valid", select)))
-        for (select, *_), entries in truths.items()
+        for (*_, select), entries in truths.items()
     ]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -23,6 +24,13 @@ if TYPE_CHECKING:
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # as opposed to tracing
 DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
 POOL = "MLFLOW_SQLALCHEMYSTORE_POOLCLASS"
+# PostgreSQL's drivers raise the same error, with no code, for a refusal as for an outage.
+_REFUSAL = re.compile(r"authentication failed|no password supplied|does not exist|pg_hba\.conf|permission denied for")
+_REMEDIES = {
+    "No module named": " Install that driver.",
+    "no password supplied": " Its login is never stored: set PGUSER and PGPASSWORD.",
+    "401": " Its login is never stored: set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD.",
+}
 
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -67,11 +75,12 @@ def explained(uri: str) -> Iterator[None]:
     except Exception as error:  # each store, driver and place for artifacts has errors of its own
         outage = _outage_behind(error)
         reason = masked(str(outage or error)).strip().partition("\n")[0][:300].rstrip(".")
-        if outage:  # a database says why in a few words, and an HTTP client only in many
+        if outage and not _REFUSAL.search(
+            reason
+        ):  # a database says why in a few words, and an HTTP client only in many
             detail = "" if isinstance(outage, OSError) else f" ({reason})"
             raise StoreAwayError(f"The MLflow store at {masked(uri)} does not answer{detail}.") from None
-        login = " Its login is never stored: set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
-        remedy = " Install that driver." if isinstance(error, ImportError) else login * ("401" in reason)
+        remedy = next((remedy for sign, remedy in _REMEDIES.items() if sign in reason), "")
         raise InputError(f"The MLflow store at {masked(uri)} cannot be used: {reason}.{remedy}") from None
 
 
@@ -82,14 +91,12 @@ def connect(uri: str) -> "MlflowClient":
 @cache
 def _connect(uri: str) -> "MlflowClient":
     from mlflow import MlflowClient
-    from sqlalchemy import NullPool, create_engine
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
-    with explained(uri), _store_lock(uri):
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it logs a traceback before it raises
+    with explained(uri), _database_lock(uri) if uri.startswith(DATABASE_SERVERS) else _store_lock(uri):
         if (file := store_file(uri)) and not file.exists():
             _create_store(file)
-        if uri.startswith(DATABASE_SERVERS):  # MLflow would go on trying for 100 s
-            create_engine(uri, poolclass=NullPool).connect().close()
         client = MlflowClient(uri)
         client.search_experiments(max_results=1)
     return client
@@ -116,6 +123,17 @@ def _store_lock(uri: str) -> AbstractContextManager:
         raise InputError(f"{file} is a folder. Give a file, such as {file / 'mlflow.db'}, or write file:{file}.")
     file.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(f"{file}.lock")
+
+
+@contextmanager
+def _database_lock(uri: str) -> Iterator[None]:
+    """The same for a database server. This connection also fails at once, where MLflow would try for 100 s."""
+    from sqlalchemy import NullPool, create_engine, func, select
+
+    with create_engine(uri, poolclass=NullPool).connect() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("recsys"))))
+        yield
 
 
 def experiment_id(uri: str, name: str) -> str:

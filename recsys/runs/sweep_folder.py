@@ -4,7 +4,7 @@ import math
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -74,9 +74,8 @@ def stored_index(path: Path, jobs: Mapping[str, Settings]) -> dict[str, Any]:
     """With what an earlier release did not write, and with a true status if the sweep was killed outright."""
     index = read_index(path)
     index = {"names": job_names(jobs, list(index["axes"])), "status": RUNNING} | index
-    if index["status"] == RUNNING:
-        with suppress(InputError), RunFolder(path).locked():  # one that is locked is still at work
-            index["status"] = FINISHED if _all_finished(path, index) else KILLED
+    if index["status"] == RUNNING and not RunFolder(path).is_in_use():
+        index["status"] = FINISHED if _all_finished(path, index) else KILLED
     return index
 
 

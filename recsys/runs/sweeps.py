@@ -2,13 +2,10 @@
 
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from recsys.data.prepare import prepare
 from recsys.data.split import Split
@@ -18,12 +15,11 @@ from recsys.runs import job
 from recsys.runs.environment import code_identity
 from recsys.runs.folder import RunFolder, slug
 from recsys.runs.identity import changed_files, changed_modules, current_or_new, named_files
+from recsys.runs.slots import own_gpus
 from recsys.runs.tuned import apply_tuned
 from recsys.secrets import masked
 from recsys.settings.schema import Settings
-
-if TYPE_CHECKING:
-    from recsys.training.progress import Observer
+from recsys.training.progress import Observer
 
 
 @dataclass(frozen=True)
@@ -85,7 +81,7 @@ def plan_jobs(points: Sequence[tuple[str, Settings, Split]], sweep_folder: Path)
     return list({job.folder.path: job for job in jobs}.values()), sorted({name for name, *_ in tuned & untuned})
 
 
-def run_job(planned: Job, observer: "Observer", slots: int = 1) -> str | None:
+def run_job(planned: Job, observer: Observer, slots: int = 1) -> str | None:
     """Run or resume one job. Returns what went wrong, if anything did: a failure must not stop the other jobs."""
     settings, folder = planned.settings, planned.folder
     try:
@@ -105,28 +101,3 @@ def run_job(planned: Job, observer: "Observer", slots: int = 1) -> str | None:
         print(masked(traceback.format_exc()), file=sys.stderr)
         return repr(error)
     return None
-
-
-def gpus_to_share(settings: Settings) -> list[str]:
-    """Those that parallel jobs take turns on. There are none for jobs that name their own."""
-    if settings.trainer.accelerator == "cpu" or isinstance(settings.trainer.devices, list):
-        return []
-    from recsys.devices import visible_gpus
-
-    return visible_gpus()
-
-
-@contextmanager
-def own_gpus(settings: Settings, sweep_folder: Path, slots: int) -> Iterator[list[str]]:
-    """Among parallel jobs, hold one of the slots, and so its GPUs, for as long as the job runs."""
-    gpus, count = gpus_to_share(settings) if slots > 1 else [], settings.trainer.devices_per_node
-    for slot in range(slots if len(gpus) >= count else 0):
-        try:
-            lock = FileLock(sweep_folder / f".slot-{slot}").acquire(blocking=False)
-        except Timeout:
-            continue
-        with lock:
-            first = slot % (len(gpus) // count) * count
-            yield gpus[first : first + count]
-        return
-    yield []

@@ -187,6 +187,12 @@ class Tracker:
         # MLflow's comparison opens on the first metric that was logged. `epoch` says how far the store has come.
         self._log_points(sorted(points, key=lambda x: {f"best_{score}": 0, "epoch": 2}.get(x[0], 1)), client)
 
+    def log_outcome(self, history: Sequence[Mapping[str, float]], epochs: int, results: Mapping[str, float]) -> None:
+        """The rest of the curves, and the results. The best validation score is a curve too, which ends in it."""
+        self.log_curves(history, flush=True)
+        curve, bars = f"best_valid/{self.settings.eval.select}", dict(results)
+        self.log([(epochs, {curve: bars.pop(curve)}), (0, bars)])
+
     def log_dataset(self, manifest: Mapping[str, Any]) -> None:
         def send(client: "MlflowClient") -> None:
             from mlflow.entities import Dataset, DatasetInput
@@ -199,6 +205,9 @@ class Tracker:
 
     def log_file(self, file: Path, under: str | None = None) -> None:
         self._attempt(lambda client: client.log_artifact(self.run_id, str(file), under))
+
+    def log_text(self, text: str, name: str) -> None:
+        self._attempt(lambda client: client.log_text(self.run_id, text, name))
 
     def close(self, status: str, seconds: float | None = None) -> None:
         """`seconds` is how long the work took, if it did not end just now."""

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.runs.names import spelt
 from recsys.settings.compose import compose, paper_settings
 from recsys.settings.kinds import Section
 from recsys.settings.messages import suggest
@@ -108,7 +109,7 @@ def notice(settings: Settings, record: Record | None) -> str | None:
             return None
         lender = f" or {settings.tuned}" if isinstance(settings.tuned, str) else ""
         return f"Default settings: none were tuned for {settings.model.name}{lender} on this split, loss and sampler."
-    values = " ".join(f"{key}={value}" for key, value in record["settings"].items()) or "all are overridden"
+    values = spelt(record["settings"]) or "all are overridden"
     if settings.tuned == "paper":
         return f"The paper's settings: {values}."
     return (

@@ -9,17 +9,29 @@ from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.files import hash_file, hash_json, is_occupied, read_json, write_json, write_text
+from recsys.files import hash_json, is_occupied, read_json, write_json, write_text
+from recsys.runs.addresses import with_absolute_store
 from recsys.runs.environment import code_identity
-from recsys.runs.folder import FAILED, FINISHED, OUTPUTS, RunFolder, slug
+from recsys.runs.folder import FINISHED, OUTPUTS, RUNNING, RunFolder, slug
 from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
-from recsys.runs.names import headline
-from recsys.runs.tracking import KIND_TAG, RUN_DIR_TAG, Tracker, as_code, status_after
+from recsys.runs.mirror import advise_sync
+from recsys.runs.study_folder import (
+    JOURNAL,
+    NAME,
+    close_trial,
+    copy_study,
+    finished_trials,
+    journal_of,
+    open_study,
+    open_trial,
+    seconds_spent,
+    values_of,
+)
+from recsys.runs.tracking import Tracker, status_after
 from recsys.runs.tuned import Tuned, apply_tuned
 from recsys.settings.schema import Range, Settings
 from recsys.training.build import seed_for, with_choices
@@ -31,8 +43,6 @@ DEFAULT_TRIALS = 20
 STARTUP_TRIALS = 5
 MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
-MOST_ROWS = 20  # of the table in MLflow
-JOURNAL = "study.log"
 MODULES = "modules.json"  # the outside code that the trials ran
 
 
@@ -72,52 +82,52 @@ class Study:
             write_json(file, modules | (read_json(file) if file.exists() else {}))
 
     def _require_unedited_winner(self, study: optuna.Study) -> None:
-        if self.winner_file.exists() and study.user_attrs.get("winner") not in (None, hash_file(self.winner_file)):
+        written = study.user_attrs.get("winner")
+        if written and self.winner_file.exists() and self.winner_file.read_text("utf-8", "replace") != written:
             raise InputError(f"{self.winner_file} was edited, so it is kept. Move it away to go on with the study.")
 
-    def run(self, on_trial: Callable[[int, FrozenTrial], None], observer: Observer) -> Tuned:
+    def run(self, on_trial: Callable[[FrozenTrial], None], observer: Observer) -> Tuned:
+        """The journal gets all that MLflow shows, so that `sync` can make that again."""
+        parent = Tracker(with_absolute_store(self.settings))
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / JOURNAL).touch()
-        parent = Tracker(self.settings)
         with RunFolder(self.path).locked():
             study = self._open()
             self._require_unedited_winner(study)
-            name = f"{headline(study.user_attrs['id'], [self.settings.model.name], [self.split.name])}, tune"
-            tags = {RUN_DIR_TAG: str(self.path.resolve()), KIND_TAG: "study"}
-            tags |= {"model": self.settings.model.name, "dataset": self.split.name}
-            parent.open(study.user_attrs["id"], name, {f"search.{key}": kind for key, kind in self.space.items()}, tags)
+            study.set_user_attr("status", RUNNING)
+            study.set_user_attr("settings", parent.settings.model_dump(mode="json"))
+            open_study(parent, self.path, study)
             try:
                 while (seconds := self._seconds_left(study)) > 0 and (trial := self._untried(study)):
-                    on_trial(
-                        len(_finished(study)), self._trial(study, trial, parent, time.monotonic() + seconds, observer)
-                    )
+                    tracker = open_trial(parent, study, trial, running=True)
+                    close_trial(tracker, ended := self._trial(study, trial, time.monotonic() + seconds, observer))
+                    on_trial(ended)
                 winner = self._winner(study)
                 self._require_unedited_winner(study)
                 write_text(self.winner_file, winner.to_yaml())
-                study.set_user_attr("winner", hash_file(self.winner_file))
-                parent.log([(0, {f"best_valid/{winner.select}": winner.validation})])
-                parent.describe(_table(study, winner))
-                parent.log_file(self.winner_file)
+                study.set_user_attr("winner", winner.to_yaml())
+                study.set_user_attr("status", FINISHED)
             except BaseException as error:
-                parent.close(status_after(error))
+                study.set_user_attr("status", status_after(error))
                 error.add_note(f"The study is at {self.path}. The same command continues it.")
                 raise
-            parent.close(FINISHED)
+            finally:
+                if copy_study(parent, self.path, study):
+                    advise_sync(self.path)
         return winner
 
     def _open(self) -> optuna.Study:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        journal = str(self.path / JOURNAL)
-        Path(f"{journal}.lock").unlink(missing_ok=True)  # left by a kill: the folder's own lock is held now
-        storage = JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal)))
+        (self.path / f"{JOURNAL}.lock").unlink(missing_ok=True)  # left by a kill: the folder's own lock is held now
         warmup = WARMUP_VALIDATIONS * self.settings.eval.every
         pruner = optuna.pruners.MedianPruner(2, warmup) if self.settings.tune.prune else optuna.pruners.NopPruner()
         study = optuna.create_study(
-            storage=storage, study_name="study", direction="maximize", pruner=pruner, load_if_exists=True
+            storage=journal_of(self.path), study_name=NAME, direction="maximize", pruner=pruner, load_if_exists=True
         )
-        if not study.user_attrs:
-            study.set_user_attr("question", self.question)
-            study.set_user_attr("id", uuid.uuid4().hex)
+        if "question" not in study.user_attrs:  # which is written last
+            space = {f"search.{key}": str(kind) for key, kind in self.space.items()}
+            about = {"id": uuid.uuid4().hex, "started": time.time(), "dataset": self.split.name, "space": space}
+            for key, value in (about | {"question": self.question}).items():
+                study.set_user_attr(key, value)
         if study.user_attrs["question"] != self.question or not self._is_current(self.path):
             raise InputError(f"{self.path} holds a study of other settings, data or code. Choose another run_dir.")
         for trial in study.get_trials(states=[TrialState.RUNNING]):  # cut off: it will be drawn again
@@ -125,14 +135,14 @@ class Study:
         return study
 
     def _seconds_left(self, study: optuna.Study) -> float:
-        budget, spent = self.settings.tune, _spent(study)
-        if len(spent) >= (budget.trials or (float("inf") if budget.minutes else DEFAULT_TRIALS)):
+        budget = self.settings.tune
+        if len(finished_trials(study)) >= (budget.trials or (math.inf if budget.minutes else DEFAULT_TRIALS)):
             return 0
-        return budget.minutes * 60 - sum(spent) if budget.minutes else float("inf")
+        return budget.minutes * 60 - seconds_spent(study) if budget.minutes else math.inf
 
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
-        tried, kinds = list(map(_values, _finished(study))), self.space.values()
+        tried, kinds = list(map(values_of, finished_trials(study))), self.space.values()
         if not tried and not study.get_trials(states=[TrialState.WAITING]):
             # The first trial is the defaults, as far as the space holds them.
             study.enqueue_trial({key: x for key, kind in self.space.items() if _holds(kind, x := self.defaults[key])})
@@ -144,21 +154,14 @@ class Study:
             seed = seed_for(self.settings.seed, len(tried), attempt)
             guided = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
             study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
-            if _values(trial := study.ask(self.space)) not in tried:
+            if values_of(trial := study.ask(self.space)) not in tried:
+                trial.set_user_attr("place", len(tried))  # its number counts the repeats too
                 return trial
             study.tell(trial, state=TrialState.FAIL)
         return None
 
-    def _trial(
-        self, study: optuna.Study, trial: optuna.Trial, parent: Tracker, deadline: float, observer: Observer
-    ) -> FrozenTrial:
-        started, select = time.monotonic(), self.settings.eval.select
-        values, tracker, pruned = _values(trial), Tracker(self.settings, lenient=True), False
-        tags = {"mlflow.parentRunId": parent.run_id, KIND_TAG: "trial"}
-        number = len(_finished(study))  # a trial that was cut off takes up its own MLflow run again
-        tracker.open(
-            hash_json([study.user_attrs["id"], number]), f"trial {number}", self.settings.flat() | values, tags
-        )
+    def _trial(self, study: optuna.Study, trial: optuna.Trial, deadline: float, observer: Observer) -> FrozenTrial:
+        started, select, pruned = time.monotonic(), self.settings.eval.select, False
 
         def observe(progress: Progress) -> None:
             nonlocal pruned
@@ -168,30 +171,27 @@ class Study:
                 pruned = trial.should_prune()
                 progress.done = pruned or time.monotonic() > deadline
 
-        score, status = None, FAILED
         try:
-            progress = Training(self.settings.changed(values), self.split).select(observe)
-            score, status = progress.best_metrics[select], FINISHED
-            tracker.log_curves(progress.history, flush=True)
-            results = {f"best_valid/{name}": value for name, value in progress.best_metrics.items()}
-            tracker.log([(progress.epoch, {f"best_valid/{select}": results.pop(f"best_valid/{select}")}), (0, results)])
+            progress = Training(self.settings.changed(values_of(trial)), self.split).select(observe)
+            facts: dict[str, Any] = {
+                "history": progress.history,
+                "epochs": progress.epoch,
+                "valid": progress.best_metrics,
+            }
+            state = TrialState.PRUNED if pruned else TrialState.COMPLETE
         except InputError as error:  # such as divergence, at this point of the space
-            trial.set_user_attr("error", str(error))
-        except BaseException as error:
-            status = status_after(error)
-            raise
+            facts, state = {"error": str(error)}, TrialState.FAIL
         finally:
             self._note_modules()
-            tracker.close(status)
-        trial.set_user_attr("seconds", time.monotonic() - started)
-        state = TrialState.FAIL if score is None else TrialState.PRUNED if pruned else TrialState.COMPLETE
-        return study.tell(trial, score if state == TrialState.COMPLETE else None, state)
+        for key, value in (facts | {"seconds": time.monotonic() - started}).items():
+            trial.set_user_attr(key, value)
+        return study.tell(trial, facts["valid"][select] if state == TrialState.COMPLETE else None, state)
 
     def _winner(self, study: optuna.Study) -> Tuned:
         if not study.get_trials(states=[TrialState.COMPLETE]):
             errors = [trial.user_attrs["error"] for trial in study.trials if "error" in trial.user_attrs]
             raise InputError(f"Every trial failed. The last: {errors[-1]}")
-        settings, spent = self.settings, _spent(study)
+        settings = self.settings
         named_above = ("model.name", "model._target_", "loss.name", "loss._target_", "sampler.name", "sampler._target_")
         given = {
             key: x
@@ -206,9 +206,9 @@ class Study:
             split=self.split.split_hash,
             select=settings.eval.select,
             validation=study.best_value,
-            trials=len(spent),
-            minutes=round(sum(spent) / 60, 1),
-            settings=self.inherited | given | _values(study.best_trial),
+            trials=len(finished_trials(study)),
+            minutes=round(seconds_spent(study) / 60, 1),
+            settings=self.inherited | given | values_of(study.best_trial),
         )
 
     def on_edge(self, winner: Tuned) -> list[str]:
@@ -221,32 +221,6 @@ class Study:
                 place = (scale(value) - scale(choice.low)) / (scale(choice.high) - scale(choice.low))
                 edges += [key] * (not 0.05 < place < 0.95)
         return edges
-
-
-def _finished(study: optuna.Study) -> list[FrozenTrial]:
-    """Without the draws that were repeats, and the trials that were cut off."""
-    scored = (TrialState.COMPLETE, TrialState.PRUNED)
-    trials = [trial for trial in study.get_trials(deepcopy=False) if "seconds" in trial.user_attrs]
-    return [trial for trial in trials if trial.state in scored or "error" in trial.user_attrs]
-
-
-def _table(study: optuna.Study, winner: Tuned) -> str:
-    def spelt(values: dict[str, Any]) -> str:
-        return " ".join(f"{key}={value}" for key, value in values.items())
-
-    trials = [(trial.value, number, trial) for number, trial in enumerate(_finished(study)) if trial.value is not None]
-    best = sorted(trials, key=lambda entry: -entry[0])[:MOST_ROWS]
-    rows = [f"{score:.4f}  trial {number}  {spelt(_values(trial))}" for score, number, trial in best]
-    return as_code([f"Winner: {spelt(winner.settings)}", f"By validation {winner.select}:", *rows])
-
-
-def _spent(study: optuna.Study) -> list[float]:
-    return [trial.user_attrs["seconds"] for trial in _finished(study)]
-
-
-def _values(trial: optuna.Trial | FrozenTrial) -> dict[str, Any]:
-    """To three digits, before the trial and not after it, so that the file holds the very settings that were tried."""
-    return {key: float(f"{x:.3g}") if isinstance(x, float) else x for key, x in trial.params.items()}
 
 
 def _holds(kind: BaseDistribution, value: Any) -> bool:

@@ -10,15 +10,17 @@ from typing import Any, cast
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from recsys.errors import InputError
 from recsys.settings.messages import unknown_key
-from recsys.settings.overrides import OPEN_KEYS, SWEEP, TUNED, as_typed, each_value, parsed, quoted
+from recsys.settings.overrides import OPEN_KEYS, SWEEP_CHOICE, TUNED, as_typed, each_value, parsed, quoted
 from recsys.settings.places import CONF, GROUPS, find_option
 from recsys.settings.schema import Settings, check, flatten
 
@@ -57,21 +59,39 @@ def _run_hydra(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
 
 
 def _plain(config: Any, resolve: bool = False) -> dict[str, Any]:
-    keys = [str(key) for key in config if key not in _NOT_SETTINGS]
     with explained():
-        return cast(dict, OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=resolve))
+        if not resolve:
+            return {key: x for key, x in cast(dict, OmegaConf.to_container(config)).items() if key not in _NOT_SETTINGS}
+        nodes = {key: config[key] for key in config if key not in _NOT_SETTINGS}  # Hydra's own cannot be resolved yet
+        return {
+            key: OmegaConf.to_container(x, resolve=True) if OmegaConf.is_config(x) else x for key, x in nodes.items()
+        }
 
 
-def _files_only(words: Sequence[str], config_dirs: Sequence[str]) -> dict[str, Any]:
+def _files_only(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
     """What the files of these group choices come to. It takes Hydra 0.1 s, so it is kept until one is edited."""
     files = sorted(path for folder in (str(CONF), *config_dirs) for path in Path(folder).glob("[!.]*/*.yaml"))
     edits = tuple((path, path.stat().st_mtime_ns) for path in files if path.parent.name != "tuned")
-    return _cached_files(tuple(sorted(words)), tuple(config_dirs), edits)
+    return _cached_files(tuple(words), tuple(config_dirs), edits)
 
 
 @lru_cache(256)
-def _cached_files(words: tuple[str, ...], config_dirs: tuple[str, ...], _edits: Any) -> dict[str, Any]:
-    return _plain(_run_hydra(words, config_dirs))
+def _cached_files(words: tuple[str, ...], config_dirs: tuple[str, ...], _edits: Any) -> DictConfig:
+    return _run_hydra(words, config_dirs)
+
+
+def _chooses_file(override: Override, config_dirs: Sequence[str]) -> bool:
+    key = override.key_or_group
+    is_group = key == "sweep" or any(Path(folder, key).is_dir() for folder in (str(CONF), *config_dirs))
+    return is_group and not isinstance(override.value(), dict)
+
+
+def hydras_settings(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
+    """Hydra's own, such as its mode and its sweeper, which a word may set and so may any file that a word chooses."""
+    require_choices(words, config_dirs)
+    single = [(word, override) for word in words if not (override := parsed(word)).is_sweep_override()]
+    telling = [word for word, one in single if one.is_hydra_override() or _chooses_file(one, config_dirs)]
+    return _files_only(telling, config_dirs).hydra
 
 
 def require_choices(words: Sequence[str], config_dirs: Sequence[str]) -> None:
@@ -88,7 +108,7 @@ def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: 
     words = [f"{group}={name}" for group, name in choices.items()]
     for group, name in choices.items():
         find_option(group, name, config_dirs)
-    config = OmegaConf.create(_files_only(words, config_dirs))
+    config = OmegaConf.create(_plain(_files_only(words, config_dirs)))
     with explained():
         for key, value in values.items():
             OmegaConf.update(config, key, value)
@@ -100,21 +120,22 @@ def compose(choices: Mapping[str, str], values: Mapping[str, Any], config_dirs: 
 
 
 def from_words(words: Sequence[str], config_dirs: Sequence[str], config: Any = None) -> Settings:
-    """For the command line: the settings of these words. `config` is what Hydra made of them."""
-    words = [word for word in words if not word.lstrip("+~").startswith("hydra")]
+    """For the command line: the settings of these words. `config` is what Hydra's main made of them, if it ran."""
+    given, words = words, [word for word in words if not word.lstrip("+~").startswith("hydra")]
     require_choices(words, config_dirs)
-    config = _run_hydra(words, config_dirs) if config is None else config
+    if config is None:
+        config = _run_hydra(words, config_dirs)
+        if config.hydra.mode == RunMode.MULTIRUN or len(words) < len(given):
+            raise InputError("This command starts no sweep. Leave the sweep's file and hydra's keys out.")
     files: list[str] = []
     values: dict[str, Any] = {}
     checked: list[str] = []
     for word, override in zip(words, map(parsed, words), strict=True):
-        key, value = override.key_or_group, override.value()
-        is_group = key == "sweep" or any(Path(folder, key).is_dir() for folder in (str(CONF), *config_dirs))
-        if is_group and not isinstance(value, dict):
+        if _chooses_file(override, config_dirs):
             files.append(word)
         elif not override.is_delete():
-            values |= flatten({key: value})
-            checked += flatten({key: value}) if not override.is_add() else []
+            values |= (flat := flatten({override.key_or_group: override.value()}))
+            checked += [] if override.is_add() else flat
     choices = config.hydra.runtime.choices  # which a file may have made too
     return _to_settings(config, files, choices, values, checked, list(map(as_typed, words)), config_dirs)
 
@@ -131,7 +152,7 @@ def _to_settings(
     """`files` are the words that chose files, `values` what was set by key, and `checked` the keys that must exist."""
     content = _plain(config, resolve=True)
     content["tuned"] = content.pop(TUNED, content["tuned"])
-    known = flatten(_files_only(files, config_dirs)) if checked else {}
+    known = flatten(_plain(_files_only(files, config_dirs))) if checked else {}
     for key in checked:
         is_known = any(
             name == key or name.startswith(f"{key}.") or (key.startswith(f"{name}.") and x is None)
@@ -145,13 +166,14 @@ def _to_settings(
 
     def differing_from(*groups: str) -> list[str]:
         words = [f"{group}={choices[group]}" for group in groups if group in choices]
-        defaults = flatten(_plain(OmegaConf.create(_files_only(words, config_dirs)), resolve=True))
+        words = list(files) if set(files) <= set(words) else words  # the same config, which is composed already
+        defaults = flatten(_plain(_files_only(words, config_dirs), resolve=True))
         return [key for key, value in flat.items() if value != defaults.get(key)]
 
     changed, pinned = differing_from("dataset", "model"), {*values, *_variant_keys(choices.get("model"), config_dirs)}
     if any(word.partition("=")[0] not in GROUPS for word in files):  # such as +experiment=mine
         pinned.update(differing_from("dataset", "model", "loss", "sampler"))
-    if sweep := next((word.partition("=")[2] for word in files if word.startswith(SWEEP)), None):
+    if sweep := choices.get(SWEEP_CHOICE):
         # Its file is part of the job, so what that sets is also among the words that repeat the job.
         file: Any = OmegaConf.load(find_option("sweep", sweep, config_dirs))
         groups = [

@@ -1,7 +1,7 @@
 """Our spelling of overrides, and Hydra's. Hydra's own parser reads them all."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +15,11 @@ from recsys.settings.places import GROUPS
 MAX_JOBS = 5000
 TUNED = "tuned_override"  # Hydra would take `tuned=` for a choice among the files of conf/tuned/
 OPEN_KEYS = ("search.", "dataset.labels", "tuned")  # no file has the keys under these
-SWEEP = "+sweep@_global_"  # so that a sweep's file needs no header
+SWEEP_CHOICE = "sweep@_global_"  # so that a sweep's file needs no header
+SWEEP = f"+{SWEEP_CHOICE}"
+THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale
+
+Axes = dict[str, list[str]]  # each key, with its values as the command line would spell them
 
 # Their values are text, in which Hydra's grammar would trip over `~`, `=`, `,` or a letter outside ASCII.
 _TEXT_KEYS = re.compile(
@@ -29,6 +33,7 @@ def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+@lru_cache(4096)  # Hydra's parser takes a millisecond for a word, and each job of a sweep has the same ones
 def parsed(word: str) -> Override:
     return _parser().parse_override(word)
 

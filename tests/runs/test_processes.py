@@ -15,7 +15,8 @@ import torch
 from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import RunFolder, find_runs
-from recsys.runs.sweeps import Job, own_gpus, run_job
+from recsys.runs.slots import own_gpus
+from recsys.runs.sweeps import Job, run_job
 from recsys.runs.tracking import connect
 from tests.cli.test_run import free_port
 from tests.helpers import (

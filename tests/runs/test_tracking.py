@@ -11,18 +11,21 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import psutil
 import pytest
 import requests
+from sqlalchemy.exc import OperationalError
 
 import recsys
 from recsys.errors import Interrupted
 from recsys.runs import job
+from recsys.runs.commands import commands_of
 from recsys.runs.folder import RunFolder, find_runs
 from recsys.runs.names import job_names
-from recsys.runs.stores import connect
+from recsys.runs.stores import StoreAwayError, connect, explained
+from recsys.runs.study_folder import stored_study
 from recsys.runs.tracking import Tracker
 from recsys.training.progress import Progress
 from tests.cli.test_run import free_port
@@ -50,6 +53,10 @@ def content(store):
         )
         for run in mlflow_runs(store)
     )
+
+
+def stop():
+    raise Interrupted(2)
 
 
 def at_validation(monkeypatch, number, action):
@@ -132,9 +139,6 @@ def test_a_server_that_is_killed_or_refuses_a_file_costs_no_result(cli, store, m
 
 
 def test_a_run_resumes_without_its_server_and_syncs_into_another_store(cli, store, monkeypatch):
-    def stop():
-        raise Interrupted(2)
-
     at_validation(monkeypatch, 4, stop)
     away = f"tracking.uri=http://127.0.0.1:{free_port()}"
     cli(*TRAINED, "trainer.checkpoint_seconds=0", away, "run_dir=run", code=130)
@@ -188,6 +192,59 @@ def test_a_parent_shows_its_winner_when_extended_and_a_new_store_shows_the_same(
     assert math.isnan(mlflow_runs(store, "sweep")[0].data.metrics["test/ndcg_at_20"])
 
 
+def study_content(store):
+    (parent,) = mlflow_runs(store, "study")
+    trials = sorted(mlflow_runs(store, "trial"), key=lambda run: run.info.run_name)
+    assert {run.data.tags["mlflow.parentRunId"] for run in trials} == {parent.info.run_id}
+    return [
+        (
+            *(run.info.run_name, run.info.status, run.data.tags.get(NOTE), run.data.params, run.data.metrics),
+            *(files(store, run), [(point.step, point.value) for point in curve(store, run)]),
+        )
+        for run in (parent, *trials)
+    ]
+
+
+def test_a_study_is_made_again_in_a_new_store_from_its_folder(cli, store, empty_store, monkeypatch):
+    study = ["tune", *TRAINED, "trainer.max_epochs=2", "optim.l2=0", "search.optim.lr=[0.01,0.1,1e30]"]
+    study += ["search.model.dim=[4,8]", "tune.trials=6", "run_dir=outputs/study"]
+    other = connect(str(shutil.copy(empty_store, "other.db")))
+    at_validation(monkeypatch, 4, stop)
+    cli(*study, code=130)
+    cli("sync", "outputs", "--tracking-uri", "other.db")
+    stopped = study_content(other)
+    assert stopped == study_content(store) and (stopped[0][1], stopped[-1][1]) == ("KILLED", "KILLED")
+
+    cli(*study)
+    for _ in range(2):
+        assert "with its 6 trials" in cli("sync", "outputs", "--tracking-uri", "other.db")
+    assert study_content(other) == study_content(store)
+    (_, status, table, _, best, winner, _), *trials = study_content(other)
+    assert (status, winner) == ("FINISHED", {"bprmf_synthetic_demo.yaml"}) and table.count("  trial ") == 4
+    assert sorted((trial[1], len(trial[-1])) for trial in trials) == [("FAILED", 0)] * 2 + [("FINISHED", 2)] * 4
+    assert best["best_valid/ndcg_at_20"] == max(trial[4].get("best_valid/ndcg_at_20", 0) for trial in trials)
+
+
+def test_sync_leaves_a_study_at_work_and_knows_one_that_was_killed_or_damaged(cli, store):
+    away = f"tracking.uri=http://127.0.0.1:{free_port()}"
+    assert "recsys sync study" in cli("tune", "model=ease", *SMALL_ARGS, "tune.trials=1", away, "run_dir=study")
+    stored_study(Path("study")).set_user_attr("status", "running")
+    sync = ["sync", "study", "--tracking-uri", "mlflow.db"]
+    with RunFolder(Path("study")).locked():
+        assert "still at work" in cli(*sync)
+    cli(*sync)
+    assert [run[1] for run in study_content(store)] == ["KILLED", "FINISHED"]
+    Path("study/study.log").write_text("not a journal\n" * 2)
+    assert "study.log is damaged" in cli(*sync, code=1)
+
+
+def test_a_command_repeats_the_seeds_and_nothing_of_the_machine(cli):
+    cli("-m", *QUICK, "seed=3,4", "+tracking={uri:null}", "cache_dir=cache", "dataset.download=false", "run_dir=sweep")
+    seeds = find_runs(Path("sweep"))
+    assert commands_of(seeds) == [["recsys", "-m", *QUICK, "seed=3,4"]]
+    assert commands_of(seeds[1:]) == [["recsys", *QUICK, "seed=4"]]
+
+
 @pytest.mark.parametrize(
     ("axes", "first"),
     [
@@ -238,11 +295,26 @@ def test_sync_takes_a_run_from_python_and_leaves_one_at_work(cli, store):
 
 @pytest.mark.parametrize("uri", ["databricks", "databricks://profile", "postgresql://me@host/db"])
 def test_mlflow_gets_a_servers_address_as_it_is(uri, monkeypatch):
-    monkeypatch.setattr("sqlalchemy.create_engine", Mock())
+    monkeypatch.setattr("sqlalchemy.create_engine", MagicMock())
     monkeypatch.setattr("mlflow.MlflowClient", client := Mock())
     connect(uri)
     client.assert_called_once_with(uri)
     assert not any(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "is_refusal"),  # as PostgreSQL 18 has them
+    [
+        ('FATAL:  password authentication failed for user "me"', True),
+        ('FATAL:  database "db" does not exist', True),
+        ("fe_sendauth: no password supplied", True),
+        ("Connection refused", False),
+    ],
+)
+def test_a_databases_refusal_is_no_outage(words, is_refusal):
+    with pytest.raises(recsys.InputError, match=words) as caught, explained("postgresql://me@127.0.0.1/db"):
+        raise OperationalError(None, None, Exception(words))
+    assert isinstance(caught.value, StoreAwayError) != is_refusal
 
 
 def test_local_addresses_mean_what_they_mean_in_mlflow(cli, store, monkeypatch):

@@ -20,6 +20,7 @@ from recsys.models.base import EmbeddingModel
 from recsys.runs.folder import RunFolder, find_runs
 from recsys.settings.compose import compose
 from recsys.settings.overrides import as_typed, for_hydra, parsed
+from recsys.settings.places import CONF
 from recsys.training.progress import Progress
 from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, mlflow_runs, write_files
 
@@ -99,6 +100,16 @@ def test_a_sweep_of_ones_own_is_an_ordinary_config_file(cli):
     assert [(one.loss.name, one.optim.lr, one.optim.batch_size) for one in runs] == [("bce", 0.01, 2048)] * 2
     again = single_settings([word for word in runs[0].overrides if word != "tuned=paper"], [])
     assert (again.loss.name, again.model.arguments["dim"], "optim.lr" in again.pinned) == ("bce", 4, True)
+
+
+def test_any_file_may_start_a_sweep_and_any_name_may_stand_for_our_sweeper(cli):
+    ours = (CONF / "hydra" / "sweeper" / "recsys.yaml").read_text()
+    write_files({"mine/experiment/many.yaml": GLOBAL + "hydra: {mode: MULTIRUN}", "mine/hydra/sweeper/own.yaml": ours})
+    sweep = ["+experiment=many", "hydra/sweeper=own", "model=wmf,eals", "model.ridge=10"]
+    assert "2 of 2 jobs" in cli("--config-dir", "mine", *sweep, *BRIEF)
+    for words in (["tune", "+experiment=many"], ["data", "+sweep=layers"], ["tune", "hydra/launcher=joblib"]):
+        assert "starts no sweep" in cli(*words, "--config-dir", "mine", code=1)
+    assert "Add -m" in cli("hydra.mode=RUN", "seed=0,1", code=1)
 
 
 def test_a_file_of_the_users_beats_tuned_settings_and_a_chosen_loss_can_be_tuned(cli):

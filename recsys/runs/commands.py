@@ -1,0 +1,23 @@
+"""The command that repeats runs, as MLflow and the report show it."""
+
+from collections.abc import Sequence
+
+from recsys.runs.folder import RunFolder
+
+_NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")
+
+
+def is_repeated(key: str) -> bool:
+    """Whether a repeat shares this setting: all do but the seed, which is given apart, and those of the machine."""
+    return not any(f"{key}.".startswith(f"{name}.") for name in _NOT_REPEATED)
+
+
+def commands_of(seeds: Sequence[RunFolder]) -> list[list[str]]:
+    """The words that repeat the runs of one setting. Python's data may have come from memory, so a folder stands in."""
+    if "mlflow_run_id" not in seeds[0].manifest():
+        return [["recsys", "rerun", str(folder.path)] for folder in seeds]
+    settings = [folder.settings() for folder in seeds]
+    folders = [word for path in settings[0].config_dirs for word in ("--config-dir", path)]
+    words = [word for word in settings[0].overrides if is_repeated(word.partition("=")[0].lstrip("+~"))]
+    command = ["recsys", "-m"] if len(seeds) > 1 else ["recsys"]
+    return [[*command, *folders, *words, f"seed={','.join(str(one.seed) for one in settings)}"]]
