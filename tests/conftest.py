@@ -1,5 +1,6 @@
 import importlib
 import os
+import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import HealthCheck, settings
+from omegaconf import OmegaConf
 
 from recsys.cli.main import run
 from recsys.cli.process import prepare_process
@@ -32,6 +35,29 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = os.environ["RECSYS_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hydra_parses_each_text_once():
+    """Hydra still composes for every command, but half of its time goes to parsing the same files and words again."""
+    load, parse, files, words = OmegaConf.load, OverridesParser.parse_rule, {}, {}
+
+    def load_once(file):
+        if (text := file.read() if hasattr(file, "read") else Path(file).read_text(encoding="utf-8")) not in files:
+            if hasattr(file, "seek"):
+                file.seek(0)
+            files[text] = pickle.dumps(load(file))
+        return pickle.loads(files[text])
+
+    def parse_once(parser, *request):
+        if request not in words:
+            words[request] = pickle.dumps(parse(parser, *request))
+        return pickle.loads(words[request])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OmegaConf, "load", load_once)
+        patch.setattr(OverridesParser, "parse_rule", parse_once)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -117,13 +118,11 @@ def test_ids_survive_to_recommend_and_stay_text(cli):
     assert "not in the data" in cli("recommend", "run", "--user", "07", code=1)
 
 
-@pytest.mark.parametrize(
-    ("file", "content"), [("weights.pt", b"junk"), ("manifest.json", b"{"), ("data/train.parquet", b"")]
-)
-def test_a_damaged_folder_is_named(cli, file, content):
+def test_a_damaged_folder_is_named(cli):
     cli(*BRIEF, "run_dir=run", UNTRACKED)
-    Path("run", file).write_bytes(content)
-    assert "missing or damaged" in cli("recommend", "run", code=1)
+    for file, content in {"weights.pt": b"junk", "manifest.json": b"{", "data/train.parquet": b""}.items():
+        Path(copy := shutil.copytree("run", Path(file).stem), file).write_bytes(content)
+        assert "missing or damaged" in cli("recommend", copy, code=1)
 
 
 def test_rerun_says_identical_or_what_differed(cli, store):

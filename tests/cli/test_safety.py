@@ -1,6 +1,7 @@
 """Nothing of the user's is overwritten, no secret is stored or shown, and damage is noticed."""
 
 import base64
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -123,10 +124,7 @@ def zero_the_middle(content):
     return content[: len(content) // 2] + bytes(4096) + content[len(content) // 2 + 4096 :]
 
 
-@pytest.mark.parametrize(
-    "damage", [zero_the_middle, lambda content: content[:5000], lambda _: b""], ids=["zeroed", "truncated", "empty"]
-)
-def test_a_run_with_a_damaged_checkpoint_starts_again(cli, monkeypatch, damage):
+def test_a_run_with_a_damaged_checkpoint_starts_again(cli, monkeypatch):
     job = ["model=lightgcn", *SMALL_ARGS, "trainer.max_epochs=4", "trainer.checkpoint_seconds=0", UNTRACKED]
     cli(*job, "run_dir=unbroken")
 
@@ -136,9 +134,11 @@ def test_a_run_with_a_damaged_checkpoint_starts_again(cli, monkeypatch, damage):
     with monkeypatch.context() as patch:
         patch.setattr(Progress, "consider", stop)
         cli(*job, "run_dir=run", code=130)
-    Path("run/checkpoint.pt").write_bytes(damage(Path("run/checkpoint.pt").read_bytes()))
-    assert "checkpoint is damaged" in cli("resume", "run")
-    assert result_of("run") == result_of("unbroken")
+    content = Path("run/checkpoint.pt").read_bytes()
+    for name, damaged in {"zeroed": zero_the_middle(content), "truncated": content[:5000], "empty": b""}.items():
+        Path(shutil.copytree("run", name), "checkpoint.pt").write_bytes(damaged)
+        assert "checkpoint is damaged" in cli("resume", name)
+        assert result_of(name) == result_of("unbroken")
 
 
 def test_changed_figures_of_single_users_are_noticed(cli):

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -32,6 +33,7 @@ from tests.helpers import (
     wait_for,
     write_rows,
 )
+from tests.runs.warm import WarmProcess
 
 LONG = [*SMALL_ARGS, "trainer.max_epochs=60", "eval.patience=99", "trainer.checkpoint_seconds=0"]
 BRIEF = [*SMALL_ARGS, "trainer.max_epochs=4", "trainer.accelerator=cpu"]
@@ -47,7 +49,7 @@ LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
     ],
 )
 def test_a_stopped_run_has_a_true_status_and_resumes_exactly(cli, store, model, number, code, status):
-    process = spawn(f"model={model}", *LONG, "run_dir=run")
+    process = WarmProcess(f"model={model}", *LONG, "run_dir=run")
     wait_for(Path("run/checkpoint.pt").exists)
     process.send_signal(signal.SIGSTOP)
     assert "in use by another process" in cli("resume", "run", code=1)
@@ -147,7 +149,7 @@ def test_the_tasks_of_srun_are_the_ranks_of_one_run(cli, store, nodes):
         {"SLURM_PROCID": task, "SLURM_NODEID": task if nodes > 1 else "0", "SLURM_LOCALID": "0" if nodes > 1 else task}
         for task in "01"
     ]
-    for process in [spawn(*job, *shape, env=os.environ | step | place) for place in places]:
+    for process in [WarmProcess(*job, *shape, env=os.environ | step | place) for place in places]:
         finish(process)
     cli(*job, "run_dir=one", UNTRACKED)
     (run,) = find_runs(Path("outputs"))
@@ -158,7 +160,7 @@ def test_the_tasks_of_srun_are_the_ranks_of_one_run(cli, store, nodes):
 
 def test_the_joblib_launcher_gives_the_serial_results(cli, store):
     sweep = ["-m", "model=dgcf", "model.factors=2,3,4", *BRIEF]
-    output = finish(spawn(*sweep, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "run_dir=parallel"), code=1)
+    output = finish(WarmProcess(*sweep, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "run_dir=parallel"), code=1)
     assert "FAILED model.factors=3: model.dim=64 must be a multiple" in output
     cli(*sweep, "run_dir=serial", UNTRACKED, code=1)
     results = [[result_of(run.path) for run in find_runs(Path(name))] for name in ("parallel", "serial")]
@@ -170,7 +172,7 @@ def test_the_joblib_launcher_gives_the_serial_results(cli, store):
 )
 def test_submitit_requeues_a_job_that_is_pre_empted_as_slurm_does_it(cli, store, devices, pause):
     job = [*LONG, f"trainer.max_epochs={int(60 + 200 * pause)}", "eval.patience=9999", f"trainer.devices={devices}"]
-    launcher = spawn("-m", *job, "trainer.accelerator=cpu", "hydra/launcher=submitit_local", "run_dir=sweep")
+    launcher = WarmProcess("-m", *job, "trainer.accelerator=cpu", "hydra/launcher=submitit_local", "run_dir=sweep")
     wait_for(lambda: any(Path("sweep").glob("*/checkpoint.pt")))
     (task,) = [
         child
@@ -208,7 +210,7 @@ def test_a_sweep_under_torchrun_goes_on_past_a_failed_job(cli, store):
 def test_a_run_of_two_ranks_in_a_batch_script_is_stopped_and_goes_on_with_one_device(cli, store):
     job = ["model=lightgcn", *LONG, "trainer.max_epochs=20", "trainer.accelerator=cpu"]
     script = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "2", "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}  # with no srun
-    process = spawn(*job, "trainer.devices=2", "run_dir=run", env=os.environ | script)
+    process = WarmProcess(*job, "trainer.devices=2", "run_dir=run", env=os.environ | script)
     wait_for(Path("run/checkpoint.pt").exists)
     ranks = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(signal.SIGINT)
@@ -251,10 +253,14 @@ def test_a_built_wheel_runs_outside_the_checkout(tmp_path):
 
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     subprocess.run([sys.executable, "-m", "zipfile", "--extract", wheel, "site"], check=True)
+    commands = [["+sweep=layers", "seed=0", *BRIEF, UNTRACKED], ["report", "--out", "report", "--no-analyses"]]
+    script = f"""
+        from recsys.cli.main import prepare_process, run
+        from recsys.settings.places import CONF
+
+        prepare_process()
+        print(*map(run, {commands}), CONF)
+        """
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    finish(spawn("+sweep=layers", "seed=0", *BRIEF, UNTRACKED, env=environment))
-    assert "Written to report" in finish(spawn("report", "--out", "report", "--no-analyses", env=environment))
-    where = subprocess.check_output(
-        [sys.executable, "-c", "from recsys.settings.places import CONF; print(CONF)"], env=environment, text=True
-    )
-    assert where.strip() == str(tmp_path / "site" / "recsys" / "_conf")
+    output = subprocess.check_output([sys.executable, "-c", textwrap.dedent(script)], env=environment, text=True)
+    assert "Written to report" in output and output.splitlines()[-1] == f"0 0 {tmp_path / 'site' / 'recsys' / '_conf'}"

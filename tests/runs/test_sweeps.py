@@ -18,6 +18,12 @@ def labels(folder="sweep"):
     return list(read_json(Path(folder, "sweep.json"))["jobs"])
 
 
+def run_shipped(cli, name, jobs):
+    output = cli(f"+sweep={name}", "seed=0", *SMALL_ARGS, "trainer.max_epochs=1", "run_dir=sweep", UNTRACKED)
+    assert f"{jobs} of {jobs} jobs finished" in output
+    assert len({run.settings().model_dump_json(exclude={"overrides"}) for run in find_runs(Path("sweep"))}) == jobs
+
+
 def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
     output = cli("-m", "model=sigrec", "model.margin=0.5,0.9", "graph.threshold=3,4", "model.layers=1,2", *BRIEF)
     (parent,), children = mlflow_runs(store, "sweep"), mlflow_runs(store, "run")
@@ -42,7 +48,6 @@ def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
     ("name", "jobs"),
     [
         ("margin", 5),
-        ("threshold", 5),
         ("layers", 4),
         ("grid", 36),
         ("ablation", 4),
@@ -54,13 +59,11 @@ def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
     ],
 )
 def test_each_shipped_sweep_runs(cli, name, jobs):
-    output = cli(f"+sweep={name}", "seed=0", *SMALL_ARGS, "trainer.max_epochs=1", "run_dir=sweep", UNTRACKED)
-    assert f"{jobs} of {jobs} jobs finished" in output
-    assert len({run.settings().model_dump_json(exclude={"overrides"}) for run in find_runs(Path("sweep"))}) == jobs
+    run_shipped(cli, name, jobs)
 
 
 def test_thresholds_follow_the_scale_and_two_values_have_none(cli):
-    cli("+sweep=threshold", "seed=0", *BRIEF, "run_dir=sweep", UNTRACKED)
+    run_shipped(cli, "threshold", 5)
     assert labels() == [f"graph.threshold={value}" for value in (2, 3, 4, 5, "user_mean")]
     assert "needs a rating scale" in cli("+sweep=threshold", *BRIEF, *CLICKS, "run_dir=refused", UNTRACKED, code=1)
     assert not Path("refused").exists()
