@@ -16,6 +16,7 @@ _HOMES = {
     "fit": "recsys.api",
     "tune": "recsys.api",
     "load": "recsys.api",
+    "evaluate": "recsys.api",
     "report": "recsys.reporting.report",
     "datamodule": "recsys.api",
     "module": "recsys.api",

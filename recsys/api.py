@@ -1,6 +1,5 @@
-"""The Python interface: `load_data`, `fit`, `tune` and `load`, or `datamodule` and `module`."""
+"""The Python interface: `load_data`, `fit`, `tune`, `load` and `evaluate`, or `datamodule` and `module`."""
 
-import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,16 +13,18 @@ from recsys.data.prepare import prepare, prepare_frames
 from recsys.data.split import Split
 from recsys.devices import unusable_gpu
 from recsys.errors import InputError
-from recsys.memory import checking_against
+from recsys.evaluation.list_files import read_lists
+from recsys.rescoring import ScoredLists, list_settings, rescore, score_lists
 from recsys.runs.folder import RunFolder
 from recsys.runs.identity import conflicts, imported_modules, named_files
 from recsys.runs.tuned import Tuned, apply_tuned
+from recsys.settings.classes import target_of
 from recsys.settings.compose import compose
 from recsys.settings.dataset import DatasetSettings
 from recsys.settings.places import GROUPS, options
-from recsys.settings.schema import Settings
-from recsys.trained import Trained
-from recsys.training.build import build_model, repeatable, with_choices
+from recsys.settings.schema import Settings, flatten
+from recsys.trained import Trained, restored
+from recsys.training.build import with_choices
 from recsys.training.components import class_settings
 from recsys.training.progress import Outcome
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from recsys.training.module import RecommenderModule
 
 TRAINERS_OWN = ("trainer", "callbacks", "logger", "refit", "eval.every", "eval.patience")
+ORIGIN = ("code", "libraries", "hardware", "threads")  # what a manifest says of the training
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,16 @@ def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any
     choices = {key: value for key, value in given.items() if key in GROUPS and isinstance(value, str)}
     values: dict[str, Any] = {}
     for key, value in given.items():
-        if key in (*GROUPS, "optim", "eval", "graph", "tune", "search") and isinstance(value, Mapping):
+        if key in (*GROUPS, "optim", "eval", "perturb", "graph", "tune", "search") and isinstance(value, Mapping):
             values |= {f"{key}.{name}": inner for name, inner in value.items()}
         elif key not in choices:
             values[key] = (
                 str(value) if isinstance(value, PathLike) else value.item() if isinstance(value, np.generic) else value
             )
+    for key in [key for key in values if key.startswith("eval.metrics")]:  # whose classes may be given themselves
+        for name, value in flatten({key: values.pop(key)}).items():
+            is_class = isinstance(value, type)
+            values |= {f"{name.removesuffix('._target_')}._target_": target_of(value)} if is_class else {name: value}
     return choices, values
 
 
@@ -102,13 +108,25 @@ def datamodule(source: Any, settings: Mapping[str, Any] | None = None, /, **keyw
     return InteractionDataModule(*_data_request(source, settings, keywords))
 
 
+def _require_data(data: Any, example: str) -> None:
+    if not (hasattr(data, "choices") and hasattr(data, "values")):
+        raise InputError(f"Give what load_data or datamodule returns: {example}.")
+
+
+def _named(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
+
+
+def _config_dirs(config_dir: str | PathLike | None) -> list[str]:
+    return [str(Path(config_dir).resolve())] if config_dir else []
+
+
 def _model_request(
     model: str | type, data: Any, settings: Mapping[str, Any] | None, config_dir: str | PathLike | None, keywords: Any
 ) -> Settings:
     """The settings of a call to `fit`, `module` or `tune`, before any tuned ones apply."""
-    if not (hasattr(data, "choices") and hasattr(data, "values")):
-        raise InputError("Give what load_data or datamodule returns: recsys.fit(model, recsys.load_data(frame)).")
-    named = {key if key in Settings.model_fields else f"model.{key}": value for key, value in keywords.items()}
+    _require_data(data, "recsys.fit(model, recsys.load_data(frame))")
+    named = _named(keywords)
     if not isinstance(model, str | type):
         raise InputError("Give a model's name, or its class itself and not an instance: recsys.fit(MyModel, data).")
     choices, values = _sorted_out({"model": model if isinstance(model, str) else "_class", **(settings or {}), **named})
@@ -117,7 +135,7 @@ def _model_request(
     )
     if late := [key for key in (*choices, *values) if key.partition(".")[0] in ("dataset", "split")]:
         raise InputError(f"{late[0]} belongs to the data. Give it to load_data.")
-    config_dirs = [str(Path(config_dir).resolve())] if config_dir else []
+    config_dirs = _config_dirs(config_dir)
     composed = compose(data.choices | choices, {"tracking.uri": None} | defaults | data.values | values, config_dirs)
     composed = composed.changed({"pinned": [key for key in composed.pinned if key not in defaults]})
     imported_modules(composed)  # now, so that `save` records the code that ran
@@ -164,7 +182,10 @@ def fit(
         raise InputError("For several devices, use the command line, or `recsys.module` with a Trainer of your own.")
     if problem := unusable_gpu(composed):
         warnings.warn(problem, stacklevel=2)
-    return Trained(composed, data.split, Training(composed, data.split).run(), tuned)
+    outcome = Training(composed, data.split).run()
+    if unmet := composed.eval.unmet_limit(outcome.metrics["valid"]):
+        warnings.warn(unmet, stacklevel=2)
+    return Trained(composed, data.split, outcome, tuned)
 
 
 def tune(
@@ -191,20 +212,53 @@ def load(path: str | PathLike, trust_code: bool = False) -> "Trained":
     """Open a finished run folder. With `trust_code`, an outside model is imported from the copy in that folder."""
     folder = RunFolder(Path(path))
     folder.require_finished()
-    settings = folder.settings(trust_code).changed({"graph.backend": "auto"})
-    split, metrics = folder.split(), folder.metrics()
-    if names := conflicts([folder.manifest(), {"modules": imported_modules(settings), "files": named_files(settings)}]):
+    settings, manifest, metrics = folder.settings(trust_code), folder.manifest(), folder.metrics()
+    if "lists" in metrics:
+        raise InputError(f"{path} holds the scores of another system's lists, and no model. Give a trained run.")
+    split = folder.split()
+    if names := conflicts([manifest, {"modules": imported_modules(settings), "files": named_files(settings)}]):
         warnings.warn(
             f"{', '.join(names)} changed since {path} was trained, so its scores may differ. --trust-code, or "
             "trust_code=True, uses the folder's copy of the code.",
             stacklevel=2,
         )
-    weights = folder.weights()
-    with repeatable(None), checking_against("memory", lambda: math.inf):  # a model's estimates are of its training
-        model = build_model(with_choices(settings, metrics["chosen"]), split.refitted() if settings.refit else split)
-    try:
-        model.load_state_dict(weights, assign=True)
-    except RuntimeError:
-        raise InputError(f"The weights of {path} do not fit {settings.model.target}. Has its code changed?") from None
-    outcome = Outcome(model.eval(), metrics, folder.per_user(), folder.history().to_dicts())
-    return Trained(settings, split, outcome, folder.manifest().get("tuned"))
+    remedy = f"Has its code changed since {path} was trained?"
+    model = restored(with_choices(settings, metrics["chosen"]), split, folder.weights(), remedy)
+    outcome = Outcome(model, metrics, folder.per_user(), folder.history().to_dicts())
+    return Trained(settings, split, outcome, manifest.get("tuned"), {name: manifest[name] for name in ORIGIN})
+
+
+def evaluate(
+    subject: Any,
+    data: "Data | InteractionDataModule | Mapping[str, Any] | None" = None,
+    settings: Mapping[str, Any] | None = None,
+    /,
+    *,
+    name: str = "lists",
+    config_dir: str | PathLike | None = None,
+    **keywords: Any,
+) -> "Trained | ScoredLists":
+    """Score with no training. Settings are given as to `fit`, and the result has `metrics`, `per_user` and `save`.
+
+    `subject` is a Trained or a run's folder, which has its own data: `evaluate(trained, {"eval.k": [5, 50]})`.
+    Or it is the lists of another system called `name`, as a DataFrame or a file with the columns user, rank and item:
+    `evaluate(lists, data, name="als")`.
+    """
+    if isinstance(data, Mapping):
+        data, settings = None, {**data, **(settings or {})}
+    choices, values = _sorted_out({**(settings or {}), **_named(keywords)})
+    if isinstance(subject, str | PathLike) and Path(subject).is_dir():
+        subject = load(subject)
+    if not isinstance(subject, Trained) or data is not None:
+        _require_data(data, "recsys.evaluate(lists, recsys.load_data(frame))")
+    if isinstance(subject, Trained):
+        if data is not None and data.split.split_hash != subject.split.split_hash:
+            raise InputError("This model was trained on another split. Leave the data out, to score it on its own.")
+        return rescore(subject, choices | values, _config_dirs(config_dir))
+    assert data is not None
+    of_data = compose(data.choices, {"tracking.uri": None} | data.values)
+    composed = list_settings(name, of_data, choices | values, _config_dirs(config_dir))
+    scored = score_lists(read_lists(subject), data.split, composed)
+    if scored.notes:
+        warnings.warn(" ".join(scored.notes), stacklevel=2)
+    return scored

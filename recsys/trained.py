@@ -1,7 +1,8 @@
 """A trained model, with its lists, embeddings and metrics in the data's own ids."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,16 +14,31 @@ import torch
 
 from recsys.data.split import Split
 from recsys.errors import InputError
-from recsys.evaluation.evaluator import hidden_edges, scored_users
+from recsys.evaluation.evaluator import ranker_for
+from recsys.evaluation.protocol import scored_users, trained_on
 from recsys.evaluation.ranking import Ranker, Scorer, lists_frame
 from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
+from recsys.memory import checking_against
 from recsys.models.base import Recommender
 from recsys.runs.folder import RunFolder
+from recsys.runs.identity import imported_modules, named_files
 from recsys.settings.schema import Settings
-from recsys.training.build import with_cold_start
+from recsys.training.build import build_model, repeatable, with_cold_start
 from recsys.training.progress import Outcome
 
 ROWS_PER_CHUNK = 1 << 19
+
+
+def restored(settings: Settings, split: Split, weights: Mapping[str, torch.Tensor], remedy: str) -> Recommender:
+    """The model of these settings, with weights that were trained before. `remedy` is for those that do not fit."""
+    settings = settings.changed({"graph.backend": "auto"})  # another may not be installed here
+    with repeatable(None), checking_against("memory", lambda: math.inf):  # a model's estimates are of its training
+        model = build_model(settings, trained_on(split, "test", settings))
+    try:
+        model.load_state_dict(weights, assign=True)
+    except RuntimeError:
+        raise InputError(f"The stored weights do not fit {settings.model.target}. {remedy}") from None
+    return model.eval()
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +47,7 @@ class Trained:
     split: Split
     outcome: Outcome
     tuned: dict[str, Any] | None = None  # the tuned settings that were applied, if any were
+    origin: dict[str, Any] = field(default_factory=dict)  # the code and machine that trained it, if it was loaded
 
     def __repr__(self) -> str:
         select = self.settings.eval.select
@@ -39,6 +56,8 @@ class Trained:
         if has_many_cold_users(counts := self.metrics["counts"]):
             cold = describe_cold_users(counts, self.settings.eval.cold_users == "popular")
             result += f". {cold} On the others: {self.metrics['test_warm'][select]:.4f}"
+        if unmet := self.settings.eval.unmet_limit(self.metrics["valid"]):
+            result = f"{result}. {unmet}"
         return f"<{self.settings.model.name} on {self.split.name}{how}: {result}>"
 
     @property
@@ -56,23 +75,25 @@ class Trained:
     @cached_property
     def scorer(self) -> Scorer:
         """From users' numbers to their scores for all items, as they were ranked on the test part."""
-        trained_on = self.split.refitted() if self.settings.refit else self.split
-        return with_cold_start(self.model.scorer(), self.model, trained_on, self.settings)
+        split = trained_on(self.split, "test", self.settings)
+        return with_cold_start(self.model.scorer(), self.model, split, self.settings)
 
     def save(self, path: str | PathLike) -> None:
-        RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned)
+        facts = self.origin | {"modules": imported_modules(self.settings), "files": named_files(self.settings)}
+        RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned, **facts)
 
     def ranker(self, split: str | None = None) -> Ranker:
-        """One that hides all that a user is known to have seen or, for valid or test, what was hidden there."""
+        """One that hides all that a user is known to have seen or, for valid or test, the one that ranked there."""
         if split not in (None, "valid", "test"):
             raise InputError(f"The split must be valid or test, not {split}.")
         if split == "valid" and self.settings.refit:
             raise InputError(
                 "This run was refitted on its validation rows, so their lists are gone. Use the test split."
             )
-        data = self.split
-        hidden = hidden_edges(data, split, self.settings) if split else data.train | data.valid | data.test
-        return Ranker(hidden, data.n_items, self.model.graph.users.device, self.settings.eval.batch_size)
+        data, device = self.split, self.model.graph.users.device
+        if split:
+            return ranker_for(data, split, self.settings, device)
+        return Ranker(data.train | data.valid | data.test, data.n_items, device, self.settings.eval.batch_size)
 
     def recommend(
         self, users: Iterable[Any] | str | int | None = None, k: int = 10, split: str | None = None

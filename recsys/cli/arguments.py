@@ -13,6 +13,7 @@ COMMANDS = {
     "tune": "Search a model's settings on validation (tune.trials=N or tune.minutes=M).",
     "resume": "Continue a run that was stopped, to the result that it would have had.",
     "rerun": "Repeat a run from its folder, and say whether the result is identical.",
+    "evaluate": "Score a run again under other settings, or the lists of any other system.",
     "recommend": "Recommend items, under the data's own ids.",
     "report": "Make tables, significance tests and plots from runs.",
     "sync": "Bring MLflow up to date from the folders of runs, sweeps and studies.",
@@ -51,7 +52,14 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add_help=command != "train",
     )
     add = parser.add_argument
-    if command in ("train", "data", "tune", "ui"):
+    if command == "evaluate":
+        add("run", nargs="?", help="a run folder or an MLflow run id; with --lists, it gives the data and the protocol")
+        add("--lists", type=Path, metavar="FILE", help="another system's lists: a table of user, rank and item")
+        add("--name", help="of that system, for its row in a report")
+        add("--encoding", help="of the lists' file (default: utf-8)")
+        add("--sheet", help="of the lists' spreadsheet")
+        add("--out", type=Path, metavar="FOLDER", required=True, help="the new folder, which `report` takes as a run")
+    if command in ("train", "data", "tune", "evaluate", "ui"):
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
         add("--config-dir", "-cd", type=Path, action="append", default=[], help="your own YAML files and classes")
     if command in ("resume", "rerun", "recommend"):
@@ -61,7 +69,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if command == "sync":
         add("runs", nargs="+", type=Path, metavar="FOLDER", help="a run, a sweep, a study, or a folder that holds some")
         add("--tracking-uri", help="the store to write to (default: each run's own)")
-    if command in ("resume", "rerun", "recommend", "report"):
+    if command in ("resume", "rerun", "evaluate", "recommend", "report"):
         add("--trust-code", action="store_true", help="import outside code from the copy in the run's folder")
         add("--tracking-uri", help="the MLflow store in which to look up ids and experiments")
     if command == "train":
@@ -104,6 +112,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if command == "train" and parsed.help and not parsed.overrides:
         parser.print_help()
         parser.exit()
+    if command == "evaluate" and "=" in (parsed.run or "") and not Path(parsed.run).exists():  # a job's folder has one
+        parsed.run, parsed.overrides = None, [parsed.run, *parsed.overrides]
     for word in getattr(parsed, "overrides", []):
         if "=" not in word and not word.startswith("~"):
             close = difflib.get_close_matches(word, COMMANDS, n=1)

@@ -15,14 +15,17 @@ def run(options: Namespace) -> int:
     from recsys.cli import terminal
     from recsys.data.export import NEUTRALISED, export_split
     from recsys.data.prepare import prepare
+    from recsys.graph.perturb import perturbed
 
     split = prepare(settings)
     terminal.show_data(split, with_published=True)
     _show_reading(split)
     if options.export:
-        if count := export_split(split, options.export, options.format):
+        if count := export_split(perturbed(split, settings.perturb), options.export, options.format):
             terminal.say(NEUTRALISED.format(count=count), "yellow")
         terminal.say(f"Exported to {options.export}. A value of {split.threshold:g} or more is a like.")
+        if settings.perturb.is_active:
+            terminal.say(f"The exported training part is under {settings.perturb.in_words()}.")
     return 0
 
 

@@ -59,9 +59,9 @@ def _announce(planned: Job, error: str | None, is_first: bool) -> None:
     if error:
         terminal.say(f"{planned.label}: failed. {error}", "red")
     else:
-        select, metrics = planned.settings.eval.select, planned.folder.metrics()
+        metrics = planned.folder.metrics()
         cost = f"{metrics['seconds']['total']:.0f} s on {planned.folder.manifest()['hardware']['device']}"
-        terminal.say(f"{planned.label}: valid {select} {metrics['valid'][select]:.4f} in {cost}")
+        terminal.say(f"{planned.label}: {planned.settings.eval.in_words(metrics['valid'])} in {cost}")
 
 
 def _task(jobs: list[Job], slots: int, _config: DictConfig) -> str | None:

@@ -5,8 +5,10 @@ import torch
 
 from recsys.cli import terminal
 from recsys.cli.lookup import named_run
+from recsys.errors import InputError
 from recsys.runs import environment, job
 from recsys.runs.addresses import local_path, with_other_store
+from recsys.runs.commands import evaluation_of
 from recsys.runs.folder import new_run_path
 from recsys.runs.launch import once_for_all_ranks
 from recsys.settings.tracking import AUTO
@@ -18,6 +20,9 @@ BITS = {"code": 1, "libraries": 2, "data": 4, "threads": 8, "hardware": 16}
 def run(options: Namespace) -> int:
     original = named_run(options)
     original.require_finished()
+    if note := evaluation_of(original):
+        remedy = f"To repeat it: {note['command']}" if "command" in note else "Call recsys.evaluate again."
+        raise InputError(f"{original.path} was made by `evaluate`, with no training. {remedy}")
     old, split = original.manifest(), original.split(verify=False)
     threads = min(old["threads"], torch.get_num_threads())
     changes: dict[str, Any] = {"trainer.threads": threads, "run_dir": str(options.out or "") or None, "logger": {}}
@@ -42,7 +47,8 @@ def run(options: Namespace) -> int:
         own_copy = f"the hashes of the folder's own copy changed ({', '.join(changed)})"
         differences["data"] = ", ".join(filter(None, [differences.get("data"), own_copy]))
     before, after = original.metrics(), repeat.metrics()
-    same_results = all(before[key] == after[key] for key in ("valid", "test", "best_epoch"))
+    same_figures = all(before[part].items() <= after[part].items() for part in ("valid", "test"))  # of its release
+    same_results = same_figures and before["best_epoch"] == after["best_epoch"]
     is_identical = same_results and old["hashes"]["weights"] == new["hashes"]["weights"]
     if is_identical:
         terminal.say("identical: the same weights, best epoch and metrics, bit for bit.", "bold green")

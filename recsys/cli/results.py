@@ -6,6 +6,7 @@ from pathlib import Path
 
 from recsys.cli.terminal import say, show_table
 from recsys.errors import InputError
+from recsys.evaluation.metrics import SIGN_AUC
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.reporting import cautions
 from recsys.reporting.document import CUT_SHORT
@@ -15,24 +16,31 @@ from recsys.runs.folder import FINISHED, RunFolder
 from recsys.runs.ranking import rankings
 from recsys.runs.sweep_folder import Sweep
 from recsys.runs.sweeps import Job
+from recsys.settings.evaluation import METRICS_AT_K
 from recsys.settings.tracking import default_uri
 
-KINDS = ("precision", "recall", "ndcg", "hit_rate", "mrr", "dislike_rate", "coverage")
 
-
-def _show_metrics(run: Run, title: str, test: dict[str, float], popularity: dict[str, float]) -> None:
+def _show_metrics(run: Run, title: str, suffix: str = "") -> None:
+    """Of the test part, with its baselines. `suffix` is "_warm" for the warm users alone."""
     cutoffs = run.settings.eval.cutoffs
+    test, popularity, like_rate = (run.metrics.get(name + suffix, {}) for name in ("test", "popularity", "like_rate"))
     header = [title, *(f"@{k}" for k in cutoffs), *[f"popularity @{cutoffs[-1]}"] * bool(popularity)]
     rows = [
         [
             kind,
-            *(f"{test[f'{kind}@{k}']:.4f}" for k in cutoffs),
-            *([f"{popularity[f'{kind}@{cutoffs[-1]}']:.4f}"] if popularity else []),
+            *(_figure(test, f"{kind}@{k}") for k in cutoffs),
+            *[_figure(popularity, f"{kind}@{cutoffs[-1]}")] * bool(popularity),
         ]
-        for kind in KINDS
-        if f"{kind}@{cutoffs[0]}" in test
+        for kind in (*METRICS_AT_K, *run.settings.eval.own_metrics)
+        if any(f"{kind}@{k}" in test for k in cutoffs)
     ]
     show_table(header, rows)
+    if SIGN_AUC in test:
+        say(f"{SIGN_AUC} {test[SIGN_AUC]:.4f}; the items' like rate alone gives {like_rate[SIGN_AUC]:.4f}.")
+
+
+def _figure(metrics: dict[str, float], name: str) -> str:
+    return f"{metrics[name]:.4f}" if name in metrics else ""
 
 
 def show_result(folder: RunFolder) -> None:
@@ -42,12 +50,12 @@ def show_result(folder: RunFolder) -> None:
     select, counts, seconds = settings.eval.select, metrics["counts"], metrics["seconds"]
     if metrics["chosen"]:
         say("Chosen from the data: " + " ".join(f"model.{key}={value}" for key, value in metrics["chosen"].items()))
-    say(f"\n{name}", "bold")
-    _show_metrics(run, f"test, {manifest['dataset']['name']}", test, metrics["popularity"])
+    say(f"\n{name} {settings.perturb.in_words()}".rstrip(), "bold")
+    _show_metrics(run, f"test, {manifest['dataset']['name']}")
     for note in cautions.cold_users([run]):
         say(note, "yellow" if has_many_cold_users(counts) else "dim")
     if has_many_cold_users(counts):
-        _show_metrics(run, "test, warm users only", metrics["test_warm"], metrics.get("popularity_warm", {}))
+        _show_metrics(run, "test, warm users only", "_warm")
     if test[select] < metrics["popularity"][select]:
         both = f"{test[select]:.4f} against {metrics['popularity'][select]:.4f}"
         say(f"Warning: {name} is below popularity on {select}: {both}.", "bold yellow")
@@ -55,10 +63,18 @@ def show_result(folder: RunFolder) -> None:
         say(f"Training was cut short: it {run.cut_short}. More of it may do better.", "yellow")
     for file in manifest.get("edited_meanwhile", []):
         say(f"{file} was edited while the run was at work, so it is not known which version was read.", "yellow")
-    say(
-        f"Best epoch {metrics['best_epoch']} of {metrics['epochs']}, valid {select} {metrics['valid'][select]:.4f}; "
-        f"{seconds['train_epoch']:.2f} s an epoch, {seconds['total']:.1f} s in all."
-    )
+    for warning in filter(
+        None, [settings.eval.unmet_limit(metrics["valid"]), *metrics.get("lists", {}).get("notes", [])]
+    ):
+        say(f"Warning: {warning}", "bold yellow")
+    valid = f", {settings.eval.in_words(metrics['valid'])}" if metrics["valid"] else ""
+    if "rescored" in metrics:
+        say(f"Scored again with the weights of epoch {metrics['best_epoch']}{valid}.")
+    elif "lists" not in metrics:
+        say(
+            f"Best epoch {metrics['best_epoch']} of {metrics['epochs']}{valid}; "
+            f"{seconds['train_epoch']:.2f} s an epoch, {seconds['total']:.1f} s in all."
+        )
     reason = "no test like" + " or no training edge" * (settings.eval.users == "warm")
     say(
         f"{counts['users']:,} users scored; {counts['users_left_out']:,} left out for having {reason}. "

@@ -67,7 +67,8 @@ def show_data(split: Split, with_published: bool = False) -> None:
 
 
 def show_protocol(settings: Settings) -> None:
-    is_published = settings.dataset.keep_overlap and not settings.differs("eval.mask_valid")
+    rules = ("eval.mask_valid", "eval.mask_dislikes", "eval.candidates", "eval.users", "refit")
+    is_published = settings.dataset.keep_overlap and not settings.differs(*rules)
     say(f"Protocol: {settings.protocol_in_words()}{', as published for this split' if is_published else ''}.", "dim")
 
 

@@ -106,7 +106,7 @@ def _train(settings: Settings) -> float:
     with terminal.progress_bar(settings, settings.model.name) as observer:
         folder = job.start(settings, split, path, observer, tuned=tuned)
     show_result(folder)
-    return folder.metrics()["valid"][settings.eval.select]
+    return settings.eval.merit(folder.metrics()["valid"])
 
 
 def _print_settings(settings: Settings) -> None:

@@ -87,7 +87,7 @@ def _tune(settings: Settings, label: str, shared: Path | None) -> Path:
 
     def show_trial(trial: Any) -> None:
         tried.append(trial)
-        result = trial.user_attrs.get("error") or f"valid {select} {trial.value:.4f}"
+        result = trial.user_attrs.get("error") or settings.eval.in_words(trial.user_attrs["valid"])
         pruned = " (pruned)" * (trial.state.name == "PRUNED")
         say(f"Trial {trial.user_attrs['place']}: {result}{pruned}  {spelt(values_of(trial))}")
 

@@ -61,7 +61,7 @@ def analyse(scorer: Scorer, ranker: Ranker, split: Split, k: int) -> Analysis:
             ranks_of(scores.cpu(), np.searchsorted(some, test.users[edges]), test.items[edges].astype(int))
         )
         all_lists.append(top_k(scores, k, ranker.ties)[0].cpu().numpy())
-    candidates = n_items - np.bincount(ranker.hidden.users, minlength=split.n_users)[users]
+    candidates = ranker.n_candidates(users)
     rank, lists, is_like = np.concatenate(all_ranks), np.concatenate(all_lists), test.values >= split.threshold
     ranks = {kind: rank[chosen & ~np.isnan(rank)] for kind, chosen in (("likes", is_like), ("dislikes", ~is_like))}
 

@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recsys.data.split import Split
+from recsys.data.split import Edges, Split
 from recsys.evaluation.ranking import Scorer
 from recsys.graph.signed import SignedGraph
 
 
-def popularity_scorer(split: Split, device: torch.device) -> Scorer:
-    """Scores each item by its training likes, whatever graph a model was given."""
-    likes = np.bincount(split.train.items[split.train.values >= split.threshold], minlength=split.n_items)
+def popularity_scorer(edges: Edges, split: Split, device: torch.device) -> Scorer:
+    """Scores each item by its likes among these edges, whatever graph a model makes of them."""
+    likes = np.bincount(edges.items[edges.values >= split.threshold], minlength=split.n_items)
     counts = torch.tensor(likes, dtype=torch.float32, device=device)
     return lambda users: counts.repeat(len(users), 1)
 
@@ -25,7 +25,7 @@ class ColdStartScorer:
 
     def __init__(self, scorer: Scorer, known: Tensor, graph: SignedGraph, split: Split) -> None:
         self.scorer, self.is_cold = scorer, ~known
-        self.popularity = popularity_scorer(split, known.device)
+        self.popularity = popularity_scorer(graph.observed, split, known.device)
         self.has_like = torch.zeros_like(known).index_fill_(0, graph.users[graph.liked], True)
 
     def __call__(self, users: Tensor) -> Tensor:

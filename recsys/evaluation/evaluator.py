@@ -1,7 +1,8 @@
-"""The evaluation protocol: who is scored, what is hidden from them, and what counts as a hit."""
+"""From a scorer, or from lists made elsewhere, to the metrics of one part."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,23 @@ import polars as pl
 import torch
 
 from recsys.data.split import Edges, Split, scramble
-from recsys.errors import InputError
+from recsys.evaluation import metrics as formulas
 from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
-from recsys.evaluation.metrics import are_among, coverage, per_user_metrics
+from recsys.evaluation.metrics import SIGN_AUC, are_among
+from recsys.evaluation.own import build_metrics, measure
+from recsys.evaluation.protocol import (
+    PART_NAMES,
+    candidate_edges,
+    hidden_edges,
+    require_measurable,
+    scored_edges,
+    scored_users,
+    trained_on,
+    warm_users,
+)
 from recsys.evaluation.ranking import Ranker, Scorer
-from recsys.evaluation.warm import has_training_edge, warm_means
+from recsys.evaluation.warm import warm_means
+from recsys.graph.perturb import perturbed
 from recsys.settings.evaluation import SELECTABLE_METRICS
 from recsys.settings.schema import Settings
 
@@ -27,100 +40,127 @@ class Evaluation:
 class Ranked(NamedTuple):
     users: np.ndarray
     lists: np.ndarray  # users × k
-
-
-def hidden_edges(split: Split, part: str, settings: Settings) -> Edges:
-    known = split.train
-    if part == "test" and (settings.eval.mask_valid or settings.refit):
-        known = known | split.valid
-    return known if settings.eval.mask_dislikes else known[known.values >= split.threshold]
-
-
-def warm_users(split: Split, part: str, settings: Settings) -> np.ndarray:
-    """For each user, whether the model that is scored on this part was trained on an edge of theirs."""
-    return has_training_edge(split, with_valid=part == "test" and settings.refit)
-
-
-def scored_edges(split: Split, part: str, settings: Settings) -> Edges:
-    """The held-out edges of the users whom `eval.users` admits."""
-    held_out = split.parts[part]
-    return held_out[warm_users(split, part, settings)[held_out.users]] if settings.eval.users == "warm" else held_out
-
-
-def scored_users(split: Split, part: str, settings: Settings) -> np.ndarray:
-    held_out = scored_edges(split, part, settings)
-    return np.unique(held_out.users[held_out.values >= split.threshold])
+    pair_scores: np.ndarray | None  # of these users' `Evaluator.pairs`, user by user; None if they are not known
 
 
 def require_held_out_likes(split: Split, settings: Settings) -> None:
-    for part, name in (("valid", "validation"), ("test", "test")):
-        held_out = split.parts[part]
-        if not len(users := held_out.users[held_out.values >= split.threshold]):
-            raise InputError(
-                f"The {name} part of {split.name} has no likes ({len(held_out):,} rows), so nothing can be "
-                "measured. Users need several interactions each: give more data, or lower dataset.threshold."
-            )
-        if not warm_users(split, part, settings)[users].any():
-            raise InputError(
-                f"No user with a like in the {name} part of {split.name} has a training edge, so all models would "
-                "score the same. Use split=random or split=leave_last_out, or check that the parts share their ids."
-            )
+    """All that would stop an evaluation, so that it is said before the training."""
+    for part in PART_NAMES:
+        require_measurable(split, part, settings)
+    build_metrics(settings)
+
+
+def ranker_for(split: Split, part: str, settings: Settings, device: torch.device) -> Ranker:
+    hidden, candidates = hidden_edges(split, part, settings), candidate_edges(split, part, settings)
+    return Ranker(hidden, split.n_items, device, settings.eval.batch_size, candidates)
 
 
 class Evaluator:
     def __init__(
         self, split: Split, part: str, settings: Settings, device: torch.device, most_users: int | None = None
     ) -> None:
-        """Past `most_users`, a fixed sample of the users is scored."""
+        """Past `most_users`, a fixed sample of the users is scored, unless there is a limit on the dislike rate.
+
+        A choice under a limit tends to lie just below it, so one made on a sample would often break it on everybody.
+        """
         held_out = scored_edges(split, part, settings)
-        if most_users:
+        if most_users and settings.eval.max_dislike_rate is None:
             users = scored_users(split, part, settings)
             held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
-        self.split, self.cutoffs = split, settings.eval.cutoffs
+        self.split, self.settings, self.cutoffs = trained_on(split, part, settings), settings, settings.eval.cutoffs
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
         self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
         self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
         self.is_warm = warm_users(split, part, settings)[self.users]
         self.names = [f"{metric}@{k}" for k in self.cutoffs for metric in SELECTABLE_METRICS]
-        self.ranker = Ranker(hidden_edges(split, part, settings), split.n_items, device, settings.eval.batch_size)
+        self.ranker = ranker_for(split, part, settings, device)
+        self.pairs = _comparable(held_out, self.ranker.hidden, split)
+        self.surprisals = formulas.surprisals(self.split)
+        self.own_metrics = build_metrics(settings)
+
+    @cached_property
+    def observed(self) -> Split:
+        """What the model was given to learn from. The baselines know no more."""
+        return perturbed(self.split, self.settings.perturb)
 
     def __call__(self, scorer: Scorer) -> Evaluation:
         return self.evaluate([self.rank(scorer, self.users)])
 
     def rank(self, scorer: Scorer, users: np.ndarray) -> Ranked:
-        return Ranked(users, self.ranker.lists(scorer, users, max(self.cutoffs))[0])
+        lists, _, pair_scores = self.ranker.lists(scorer, users, max(self.cutoffs), self.pairs)
+        return Ranked(users, lists, pair_scores)
 
     def evaluate(self, batches: Sequence[Ranked]) -> Evaluation:
         """The metrics of these batches, which hold all or some of `self.users`."""
-        users, lists = map(np.concatenate, zip(*batches, strict=True))
+        users, lists = np.concatenate([one.users for one in batches]), np.concatenate([one.lists for one in batches])
         rows = np.searchsorted(self.users, users)
         n_likes, n_dislikes = self.n_likes[rows], self.n_dislikes[rows]
         hits, dislike_hits = (are_among(users, lists, edges) for edges in (self.likes, self.dislikes))
-        per_user = per_user_metrics(hits, n_likes, dislike_hits, n_dislikes, self.cutoffs)
-        metrics = {name: float(np.nanmean(values)) for name, values in per_user.items() if not np.isnan(values).all()}
-        metrics |= {f"coverage@{k}": coverage(lists[:, :k], self.split.n_items) for k in self.cutoffs}
+        found = formulas.per_user_metrics(hits, n_likes, dislike_hits, n_dislikes, self.cutoffs)
+        found |= formulas.exposure_metrics(lists, self.surprisals, self.cutoffs)
+        pair_scores = [one.pair_scores for one in batches if one.pair_scores is not None]
+        found[SIGN_AUC] = self._sign_auc(users, np.concatenate(pair_scores) if pair_scores else None)
+        for k in self.cutoffs:
+            top = {"items": lists[:, :k], "liked": hits[:, :k], "disliked": dislike_hits[:, :k]}
+            found |= measure(
+                self.own_metrics, self.split, k, users=users, n_likes=n_likes, n_dislikes=n_dislikes, **top
+            )
         who = {"user": self.split.user_ids.gather(users), "likes": n_likes, "dislikes": n_dislikes}
-        return Evaluation(metrics, pl.DataFrame(who | {"warm": self.is_warm[rows]} | per_user, nan_to_null=True))
+        per_user = {name: values for name, values in found.items() if values.ndim}
+        table = pl.DataFrame(who | {"warm": self.is_warm[rows]} | per_user, nan_to_null=True)
+        return Evaluation(_means(found), table)
 
-    def summary(self, test: Evaluation, scorer: Scorer) -> dict[str, Any]:
-        """What `metrics.json` says of the test part: this evaluation of this scorer, and the baseline beside it."""
-        popularity = self(popularity_scorer(self.split, self.ranker.device))
+    def _sign_auc(self, users: np.ndarray, pair_scores: np.ndarray | None) -> np.ndarray:
+        if pair_scores is None:
+            return np.full(len(users), np.nan)
+        rows, places = formulas.edges_of(self.pairs, users)
+        return formulas.sign_auc(
+            rows, pair_scores, (self.pairs.values >= self.split.threshold).take(places), len(users)
+        )
+
+    def summary(self, test: Evaluation, scorer: Scorer | None = None) -> dict[str, Any]:
+        """What `metrics.json` says of the test part: this evaluation of this scorer, and the baselines beside it."""
+        observed = self.observed
+        popularity = self(popularity_scorer(observed.train, observed, self.ranker.device))
+        by_like_rate = self._sign_auc(self.users, formulas.like_rates(observed)[self.pairs.items])
         is_cold = scorer.is_cold.cpu().numpy()[self.users] if isinstance(scorer, ColdStartScorer) else []
         return {
             "test": test.metrics,
             "test_warm": warm_means(test.per_user),
             "popularity": popularity.metrics,
             "popularity_warm": warm_means(popularity.per_user),
+            "like_rate": _means({SIGN_AUC: by_like_rate}),
+            "like_rate_warm": _means({SIGN_AUC: by_like_rate[self.is_warm]}),
+            "lower_is_better": [name for name, metric in self.own_metrics.items() if metric.lower_is_better],
             "counts": self.counts() | {"users_given_popular_items": int(sum(is_cold))},
         }
 
     def counts(self) -> dict[str, int]:
-        has_edge = np.bincount(self.split.train.items, minlength=self.split.n_items) > 0
+        has_edge = np.bincount(self.observed.train.items, minlength=self.split.n_items) > 0
         return {
             "users": len(self.users),
             "users_left_out": self.split.n_users - len(self.users),
             "users_without_training_edge": int((~self.is_warm).sum()),
+            "users_with_both_signs": len(np.unique(self.pairs.users)),
             "likes": len(self.likes),
             "likes_of_items_without_training_edge": int((~has_edge[self.likes.items]).sum()),
         }
+
+
+def _comparable(held_out: Edges, hidden: Edges, split: Split) -> Edges:
+    """The held-out edges that `sign_auc` compares: those that are not hidden, of users who then have both signs."""
+
+    def of_users_with_both(edges: Edges) -> Edges:
+        is_like = edges.values >= split.threshold
+        likes, dislikes = (np.bincount(edges.users[sign], minlength=split.n_users) for sign in (is_like, ~is_like))
+        return edges[((likes > 0) & (dislikes > 0))[edges.users]]
+
+    edges = of_users_with_both(held_out)
+    is_hidden = are_among(edges.users, edges.items[:, None], hidden)[:, 0] if len(edges) else np.zeros(0, bool)
+    return of_users_with_both(edges[~is_hidden]) if is_hidden.any() else edges
+
+
+def _means(found: dict[str, np.ndarray]) -> dict[str, float]:
+    """Over the users who have a value. A metric that nobody has is left out."""
+    return {name: float(np.nanmean(values)) for name, values in found.items() if not np.isnan(values).all()}

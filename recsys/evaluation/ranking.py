@@ -10,7 +10,7 @@ from torch import Tensor
 
 from recsys.data.split import Edges, Split, scramble
 from recsys.errors import InputError
-from recsys.graph.sparse import expand_ranges
+from recsys.evaluation.metrics import are_among, edges_of
 
 Scorer = Callable[[Tensor], Tensor]  # users → a new tensor of their scores, users × items
 NO_ITEM = -1  # fills the end of a short list
@@ -63,45 +63,77 @@ def top_k(scores: Tensor, k: int, ties: Tensor) -> tuple[Tensor, Tensor]:
     return items[:, :k].masked_fill(values[:, :k] == -math.inf, NO_ITEM), values[:, :k]
 
 
+def _at(scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
+    """scores[rows, items]. Reading by one index, in the order of the layout, is four times as fast."""
+    if scores.is_contiguous():
+        return scores.view(-1).index_select(0, rows * scores.shape[1] + items)
+    return scores.T.reshape(-1).index_select(0, items.long() * len(scores) + rows)
+
+
 def users_per_chunk(n_items: int, device: torch.device) -> int:
     cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
     return USERS_AT_A_TIME * max(1, round(cells / n_items / USERS_AT_A_TIME))
 
 
 class Ranker:
-    """Ranks the whole catalogue for chunks of users, and hides from each what they have seen."""
+    """Ranks the catalogue, or only their `candidates`, for chunks of users, and hides from each what they have seen."""
 
-    def __init__(self, hidden: Edges, n_items: int, device: torch.device, batch_size: int | None = None) -> None:
-        self.hidden, self.n_items, self.device = hidden, n_items, device
+    def __init__(
+        self,
+        hidden: Edges,
+        n_items: int,
+        device: torch.device,
+        batch_size: int | None = None,
+        candidates: Edges | None = None,
+    ) -> None:
+        self.hidden, self.candidates, self.n_items, self.device = hidden, candidates, n_items, device
         self.batch_size = batch_size or users_per_chunk(n_items, device)
         self.ties = tie_order(n_items).to(device)
 
+    def _cells(self, edges: Edges, users: np.ndarray) -> tuple[Tensor, Tensor]:
+        """Where these users' edges lie in their scores."""
+        rows, places = edges_of(edges, users)
+        return torch.from_numpy(rows).to(self.device), torch.from_numpy(edges.items.take(places)).to(self.device)
+
+    def n_candidates(self, users: np.ndarray) -> np.ndarray:
+        """How many items can be listed for each."""
+
+        def count(edges: Edges) -> np.ndarray:
+            return np.bincount(edges_of(edges, users)[0], minlength=len(users))
+
+        if (rated := self.candidates) is None:
+            return self.n_items - count(self.hidden)
+        return count(rated[~are_among(rated.users, rated.items[:, None], self.hidden)[:, 0]])
+
     def chunks(self, scorer: Scorer, users: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
         """Some of the users at a time, with their masked scores."""
-        starts = np.searchsorted(self.hidden.users, users)
-        counts = np.searchsorted(self.hidden.users, users, side="right") - starts
         for first in range(0, len(users), self.batch_size):
-            chunk = slice(first, first + self.batch_size)
-            rows, places = expand_ranges(torch.from_numpy(starts[chunk]), torch.from_numpy(counts[chunk]))
-            cells = rows.to(self.device), torch.from_numpy(self.hidden.items[places.numpy()]).to(self.device)
+            chunk = users[first : first + self.batch_size]
             with torch.no_grad():
-                scores = scorer(torch.tensor(users[chunk], dtype=torch.int64, device=self.device))
-                scores[cells] = -math.inf
-            yield users[chunk], scores
+                scores = scorer(torch.tensor(chunk, dtype=torch.int64, device=self.device))
+                if self.candidates is not None:
+                    rated = scores[cells := self._cells(self.candidates, chunk)]
+                    scores.fill_(-math.inf)[cells] = rated
+                scores[self._cells(self.hidden, chunk)] = -math.inf
+            yield chunk, scores
 
-    def lists(self, scorer: Scorer, users: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Items and scores, each users × min(k, items)."""
-        shape = (len(users), min(k, self.n_items))
+    def lists(
+        self, scorer: Scorer, users: np.ndarray, k: int, watched: Edges | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Items and scores, each users × min(k, items); and the scores of their `watched` pairs, user by user."""
+        shape, of_watched = (len(users), min(k, self.n_items)), [np.empty(0, np.float32)]
         items, values, done = np.empty(shape, np.int32), np.empty(shape, np.float32), 0
         for chunk, scores in self.chunks(scorer, users):
             rows = slice(done, done := done + len(chunk))
             items[rows], values[rows] = (found.cpu().numpy() for found in top_k(scores, k, self.ties))
-        return items, values
+            if watched:
+                of_watched.append(_at(scores, *self._cells(watched, chunk)).cpu().numpy())
+        return items, values, np.concatenate(of_watched)
 
 
 def lists_frame(split: Split, ranker: Ranker, scorer: Scorer, users: np.ndarray, k: int) -> pl.DataFrame:
     """user, rank, item and score, with the data's own ids, and the item's title if there are any."""
-    items, scores = ranker.lists(scorer, users, k)
+    items, scores, _ = ranker.lists(scorer, users, k)
     rows, ranks = np.nonzero(items != NO_ITEM)
     user, item = split.user_ids.gather(users[rows]), split.item_ids.gather(items[rows, ranks])
     columns = {"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]}

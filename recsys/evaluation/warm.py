@@ -18,7 +18,7 @@ def has_training_edge(split: Split, with_valid: bool) -> np.ndarray:
 
 def warm_means(per_user: pl.DataFrame) -> dict[str, float]:
     """The mean of each metric over the warm users."""
-    means = per_user.filter("warm").select(pl.col("^.*@.*$").mean()).row(0, named=True)
+    means = per_user.filter("warm").drop("user", "likes", "dislikes", "warm").mean().row(0, named=True)
     return {name: value for name, value in means.items() if value is not None}
 
 

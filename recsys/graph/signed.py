@@ -13,6 +13,7 @@ from recsys.data.split import Edges, Split, require_rating_scale
 from recsys.errors import InputError
 from recsys.graph.adjacency import Adjacency
 from recsys.graph.kernels import require_backend
+from recsys.graph.perturb import perturbed
 from recsys.graph.sparse import SparseMatrix
 from recsys.settings.schema import Settings
 
@@ -46,6 +47,7 @@ class SignedGraph(nn.Module):
         self.n_users, self.n_items, self.n_nodes = n_users, n_items, n_users + n_items
         self.backend, self._knowledge, self.like_threshold = backend, knowledge, like_threshold
         self.seen = edges if seen is None else seen
+        self.observed = edges  # all the training rows after `perturb`, of which `graph.edges` may have taken only some
         self.register_buffer("users", torch.tensor(edges.users, dtype=torch.int64), persistent=False)
         self.register_buffer("items", torch.tensor(edges.items, dtype=torch.int64), persistent=False)
         signs = edges.values >= like_threshold if liked is None else liked
@@ -124,8 +126,11 @@ def _entries(matrix: scipy.sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def training_graph(split: Split, settings: Settings, signed: bool, needs_dislikes: bool = False) -> SignedGraph:
-    """The graph that `graph.threshold` and `graph.edges` make of the training rows."""
+    """The graph that `perturb`, `graph.threshold` and `graph.edges` make of the training rows."""
     require_backend(settings.graph.backend)
+    if settings.graph.threshold is not None:
+        require_rating_scale(split)
+    split = perturbed(split, settings.perturb)
     train, name, choice = split.train, settings.model.name, settings.graph.edges
     liked = _signs(split, settings)
     cause = "dataset.threshold" if settings.graph.threshold is None else "graph.threshold"
@@ -160,6 +165,7 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
         user_features=split.users,
     )
     graph.known_users = torch.from_numpy(np.bincount(real.users, minlength=split.n_users) > 0)
+    graph.observed = train
     return graph
 
 
@@ -167,7 +173,6 @@ def _signs(split: Split, settings: Settings) -> np.ndarray:
     train, threshold = split.train, settings.graph.threshold
     if threshold is None:
         return train.values >= split.threshold
-    require_rating_scale(split)
     if threshold != "user_mean":
         return train.values >= threshold
     means = np.bincount(train.users, train.values) / np.bincount(train.users).clip(min=1)

@@ -1,8 +1,10 @@
 """The command that repeats runs, as MLflow and the report show it."""
 
+import shlex
 from collections.abc import Sequence
+from typing import Any
 
-from recsys.runs.folder import RunFolder
+from recsys.runs.folder import FINISHED, RunFolder
 
 _NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")
 
@@ -12,10 +14,20 @@ def is_repeated(key: str) -> bool:
     return not any(f"{key}.".startswith(f"{name}.") for name in _NOT_REPEATED)
 
 
+def evaluation_of(folder: RunFolder) -> dict[str, Any]:
+    """What `evaluate` noted, if it made this folder."""
+    metrics = folder.metrics() if folder.status() == FINISHED else {}
+    return metrics.get("lists") or metrics.get("rescored") or {}
+
+
 def commands_of(seeds: Sequence[RunFolder]) -> list[list[str]]:
     """The words that repeat the runs of one setting. Python's data may have come from memory, so a folder stands in."""
     if "mlflow_run_id" not in seeds[0].manifest():
-        return [["recsys", "rerun", str(folder.path)] for folder in seeds]
+        notes = [(folder, evaluation_of(folder)) for folder in seeds]
+        return [
+            shlex.split(note.get("command", "recsys.evaluate")) if note else ["recsys", "rerun", str(folder.path)]
+            for folder, note in notes
+        ]
     settings = [folder.settings() for folder in seeds]
     folders = [word for path in settings[0].config_dirs for word in ("--config-dir", path)]
     words = [word for word in settings[0].overrides if is_repeated(word.partition("=")[0].lstrip("+~"))]

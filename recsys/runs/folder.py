@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import polars as pl
 import yaml
@@ -27,9 +27,7 @@ from recsys.secrets import concealed
 from recsys.settings.schema import Settings, check
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
-    from recsys.training.progress import Outcome
+    from torch import Tensor, nn
 
 MANIFEST = "manifest.json"
 INDEX = "sweep.json"  # of a sweep's folder
@@ -37,6 +35,19 @@ CODE = "code"  # the copy of the outside code that the run imported
 TRUST_CODE = "RECSYS_TRUST_CODE"  # set by --trust-code, for this process and its workers
 OUTPUTS = Path("outputs")
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
+
+
+class Outcome(Protocol):
+    """What a finished folder is made of. The lists of another system have no model."""
+
+    @property
+    def model(self) -> "nn.Module | None": ...
+    @property
+    def metrics(self) -> dict[str, Any]: ...
+    @property
+    def per_user(self) -> pl.DataFrame: ...
+    @property
+    def history(self) -> list[dict[str, float]]: ...
 
 
 def slug(text: str) -> str:
@@ -74,9 +85,7 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def create(
-        cls, path: Path, settings: Settings, split: Split, outcome: "Outcome | None" = None, **facts: Any
-    ) -> Self:
+    def create(cls, path: Path, settings: Settings, split: Split, outcome: Outcome | None = None, **facts: Any) -> Self:
         """The folder appears whole or not at all."""
         require_vacant(path)
         manifest: dict[str, Any] = {
@@ -94,7 +103,7 @@ class RunFolder:
                 "split": split.method,
             },
             "hashes": {**split.hashes, "protocol": settings.protocol_hash()},
-            **(describe(settings) if outcome else {}),  # otherwise the worker says where it ran
+            **(describe(settings) if outcome and "hardware" not in facts else {}),  # or the worker says where it ran
             **facts,
         }
         with atomic(path.resolve()) as draft:
@@ -204,12 +213,15 @@ class RunFolder:
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError):
             return True
 
-    def finish(self, outcome: "Outcome") -> None:
+    def finish(self, outcome: Outcome) -> None:
         import torch
 
-        weights = {name: tensor.cpu() for name, tensor in outcome.model.state_dict().items()}
-        with atomic(self.path / "weights.pt") as draft, draft.open("wb") as file:
-            torch.save(weights, file)
+        hashes = self.manifest()["hashes"]
+        if outcome.model is not None:
+            weights = {name: tensor.cpu() for name, tensor in outcome.model.state_dict().items()}
+            with atomic(self.path / "weights.pt") as draft, draft.open("wb") as file:
+                torch.save(weights, file)
+            hashes["weights"] = hash_weights(weights)
         history = pl.DataFrame(outcome.history, infer_schema_length=None)
         checksums = {}
         for name, table in (("per_user.parquet", outcome.per_user), ("history.parquet", history)):
@@ -217,7 +229,6 @@ class RunFolder:
                 table.write_parquet(draft)
                 checksums[name] = hash_file(draft)
         write_json(self.path / "metrics.json", outcome.metrics)
-        hashes = self.manifest()["hashes"] | {"weights": hash_weights(weights)}
         self.note(status=FINISHED, error=None, hashes=hashes, checksums=checksums)
         self.checkpoint.unlink(missing_ok=True)
 

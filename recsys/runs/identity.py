@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from recsys.files import atomic, hash_bytes, hash_file
+from recsys.settings.evaluation import OwnMetric
 from recsys.settings.places import PACKAGE, make_importable
 from recsys.settings.schema import Component, Settings, flatten
 
@@ -38,16 +39,17 @@ def package_hash() -> str:
     return hash_bytes((PACKAGE / name).read_bytes() for name in counted)
 
 
-def _outside_components(settings: Settings) -> list[Component]:
+def _outside_components(settings: Settings) -> list[Component | OwnMetric]:
     callbacks = [
         Component.model_validate(x | {"name": name}) for name, x in settings.callbacks.items() if x and "_target_" in x
     ]
-    components = (settings.model, settings.sampler, settings.loss, *callbacks)
+    components: list[Component | OwnMetric] = [settings.model, settings.sampler, settings.loss, *callbacks]
+    components += settings.eval.own_metrics.values()
     return [one for one in components if _package_of(one.target) not in _KNOWN_PACKAGES]
 
 
 def imported_modules(settings: Settings) -> Modules:
-    """The outside code that this process has imported, if the run's model, sampler or loss is the user's own.
+    """The outside code that this process has imported, if the run's model, sampler, loss or a metric is the user's own.
 
     That is every module that is not installed, and the installed packages that those or the settings name. A module
     keeps the hash that it had when it was first seen, since that is the code which runs, whatever is edited later.

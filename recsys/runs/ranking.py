@@ -7,6 +7,7 @@ from typing import Any
 
 from recsys.evaluation.warm import has_many_cold_users
 from recsys.runs.folder import RunFolder
+from recsys.settings.evaluation import PAST_LIMIT, EvalSettings
 from recsys.settings.schema import Settings
 
 
@@ -15,10 +16,21 @@ class Entry:
     """The seeds of one setting."""
 
     label: str
+    rules: EvalSettings
     runs: dict[RunFolder, dict[str, Any]]  # each with its metrics
 
     def mean(self, part: str, metric: str) -> float:
         return mean(metrics[part][metric] for metrics in self.runs.values())
+
+    @property
+    def merit(self) -> float:
+        """Of the means of its seeds."""
+        names = [self.rules.select] + [self.rules.limited] * (self.rules.max_dislike_rate is not None)
+        return self.rules.merit({name: self.mean("valid", name) for name in names})
+
+    @property
+    def marked_label(self) -> str:
+        return self.label + f" ({PAST_LIMIT})" * (self.merit < 0)
 
     def cell(self, part: str, metric: str) -> str:
         values = [metrics[part][metric] for metrics in self.runs.values()]
@@ -27,9 +39,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Of the settings on one ground truth. The first entry is the winner."""
+    """Of the settings on one ground truth and one perturbation. The first entry is the winner."""
 
     select: str
+    perturbation: str
     entries: list[Entry]
 
     def table(self) -> tuple[list[str], list[list[str]]]:
@@ -37,9 +50,15 @@ class Ranking:
         select, (folder, metrics) = self.select, next(iter(self.entries[0].runs.items()))
         columns = [("valid", select), ("test", select), ("test", f"recall@{select.partition('@')[2]}")]
         columns = list(dict.fromkeys(columns)) + [("test_warm", select)] * has_many_cold_users(metrics["counts"])
-        title = f"{folder.manifest()['dataset']['name']}, ranked on validation"
+        limited = [one.rules.limited for one in self.entries if one.rules.max_dislike_rate is not None]
+        columns[1:1] = [("valid", name) for name in limited[:1]]
+        title = ", ".join(
+            filter(None, [folder.manifest()["dataset"]["name"], self.perturbation, "ranked on validation"])
+        )
         header = [title, "seeds", *(f"{part.removeprefix('test_')} {name}" for part, name in columns)]
-        return header, [[one.label, str(len(one.runs)), *(one.cell(*x) for x in columns)] for one in self.entries]
+        return header, [
+            [one.marked_label, str(len(one.runs)), *(one.cell(*x) for x in columns)] for one in self.entries
+        ]
 
 
 def ground_truth(manifest: Mapping[str, Any], settings: Settings) -> tuple[str, ...]:
@@ -49,14 +68,14 @@ def ground_truth(manifest: Mapping[str, Any], settings: Settings) -> tuple[str, 
 
 
 def rankings(labels: Mapping[RunFolder, str]) -> list[Ranking]:
-    """One for each ground truth, from finished jobs and their labels."""
+    """From finished jobs and their labels. Jobs on perturbed edges compete only with those at the same level."""
     truths: dict[tuple[str, ...], dict[str, Entry]] = {}
     for folder, label in labels.items():
         settings = folder.settings()
-        entries = truths.setdefault(ground_truth(folder.manifest(), settings), {})
+        entries = truths.setdefault((*ground_truth(folder.manifest(), settings), settings.perturb.in_words()), {})
         name = " ".join(word for word in label.split(" ") if not word.startswith("seed=")) or settings.model.name
-        entries.setdefault(name, Entry(name, {})).runs[folder] = folder.metrics()
+        entries.setdefault(name, Entry(name, settings.eval, {})).runs[folder] = folder.metrics()
     return [
-        Ranking(select, sorted(entries.values(), key=lambda entry: -entry.mean("valid", select)))
-        for (*_, select), entries in truths.items()
+        Ranking(select, perturbation, sorted(entries.values(), key=lambda entry: -entry.merit))
+        for (*_, select, perturbation), entries in truths.items()
     ]

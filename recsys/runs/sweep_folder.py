@@ -114,7 +114,7 @@ def _copy_parent(tracker: Tracker, path: Path, index: Mapping[str, Any], jobs: S
         "model": listed(models),
         "dataset": listed(datasets),
         "axes": " ".join(f"{key}={','.join(values)}" for key, values in index["axes"].items()),
-        "winner": "; ".join(ranking.entries[0].label for ranking in ranked),
+        "winner": "; ".join(ranking.entries[0].marked_label for ranking in ranked),
     }
     name, is_running = f"{headline(index['id'], models, datasets)}, {index['name']}", index["status"] == RUNNING
     tracker.open(index["id"], name, {}, tags, index.get("started"), is_running)
@@ -143,4 +143,6 @@ def _in_markdown(ranking: Ranking, most_rows: int) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     text = ["   ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
     text += [f"and {len(rows) - most_rows} more"] * (len(rows) > most_rows)
-    return as_code([f"Winner: {ranking.entries[0].label}", *text])  # first, since MLflow folds all but a few lines
+    return as_code(
+        [f"Winner: {ranking.entries[0].marked_label}", *text]
+    )  # first, since MLflow folds all but a few lines

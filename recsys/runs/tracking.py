@@ -191,7 +191,7 @@ class Tracker:
         """The rest of the curves, and the results. The best validation score is a curve too, which ends in it."""
         self.log_curves(history, flush=True)
         curve, bars = f"best_valid/{self.settings.eval.select}", dict(results)
-        self.log([(epochs, {curve: bars.pop(curve)}), (0, bars)])
+        self.log([(epochs, {curve: bars.pop(curve)} if curve in bars else {}), (0, bars)])
 
     def log_dataset(self, manifest: Mapping[str, Any]) -> None:
         def send(client: "MlflowClient") -> None:

@@ -161,13 +161,13 @@ class Study:
         return None
 
     def _trial(self, study: optuna.Study, trial: optuna.Trial, deadline: float, observer: Observer) -> FrozenTrial:
-        started, select, pruned = time.monotonic(), self.settings.eval.select, False
+        started, select, merit, pruned = time.monotonic(), self.settings.eval.select, self.settings.eval.merit, False
 
         def observe(progress: Progress) -> None:
             nonlocal pruned
             observer(progress)
             if f"valid/{select}" in progress.history[-1] and not progress.done:
-                trial.report(progress.best_metrics[select], progress.epoch)
+                trial.report(merit(progress.best_metrics), progress.epoch)
                 pruned = trial.should_prune()
                 progress.done = pruned or time.monotonic() > deadline
 
@@ -185,18 +185,20 @@ class Study:
             self._note_modules()
         for key, value in (facts | {"seconds": time.monotonic() - started}).items():
             trial.set_user_attr(key, value)
-        return study.tell(trial, facts["valid"][select] if state == TrialState.COMPLETE else None, state)
+        return study.tell(trial, merit(facts["valid"]) if state == TrialState.COMPLETE else None, state)
 
     def _winner(self, study: optuna.Study) -> Tuned:
         if not study.get_trials(states=[TrialState.COMPLETE]):
             errors = [trial.user_attrs["error"] for trial in study.trials if "error" in trial.user_attrs]
             raise InputError(f"Every trial failed. The last: {errors[-1]}")
         settings = self.settings
+        if unmet := settings.eval.unmet_limit(study.best_trial.user_attrs["valid"]):
+            raise InputError(unmet)
         named_above = ("model.name", "model._target_", "loss.name", "loss._target_", "sampler.name", "sampler._target_")
         given = {
             key: x
             for key, x in settings.recipe().items()
-            if settings.differs(key) and key not in (*named_above, "refit")
+            if settings.differs(key) and key not in (*named_above, "refit") and not key.startswith("perturb.")
         }
         return Tuned(
             model=settings.model.name,

@@ -1,5 +1,6 @@
 """The settings of the evaluation protocol, and of the changes to the training edges that test robustness."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -8,8 +9,10 @@ from pydantic import ConfigDict, Field, field_validator
 from recsys.settings.kinds import Count, Fraction, Section, Seed, Switch, Weight
 
 MAX_CUTOFF = 1000
+PAST_LIMIT = "past the limit"
 MOST_NOISE = 10  # times the training edges
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
+METRICS_AT_K = (*SELECTABLE_METRICS, "dislike_rate", "coverage", "novelty", "gini")
 
 
 class OwnMetric(Section):
@@ -18,6 +21,10 @@ class OwnMetric(Section):
     model_config = ConfigDict(extra="allow")
 
     target: str = Field(alias="_target_")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
 
 
 class EvalSettings(Section):
@@ -32,7 +39,7 @@ class EvalSettings(Section):
     users: Literal["all", "warm"]
     cold_users: Literal["popular", "model"]
     batch_size: Count | None
-    metrics: dict[str, OwnMetric | None]  # by name
+    metrics: dict[str, OwnMetric | None]  # by name; null takes one out
 
     @field_validator("k", mode="before")
     @classmethod
@@ -48,13 +55,53 @@ class EvalSettings(Section):
             raise ValueError(f"must be a validation metric and a cut-off, such as ndcg@20; the metrics are {choices}")
         return f"{metric}@{int(cutoff)}"
 
+    @field_validator("metrics")
+    @classmethod
+    def _has_names_of_its_own(cls, metrics: dict[str, Any]) -> dict[str, Any]:
+        for name in metrics:
+            if name.lower() in (*METRICS_AT_K, "sign_auc") or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+                raise ValueError(f"eval.metrics.{name} needs another name: letters, digits and _, and none of ours")
+        return metrics
+
+    @property
+    def own_metrics(self) -> dict[str, OwnMetric]:
+        return {name: metric for name, metric in self.metrics.items() if metric}
+
     @property
     def cutoffs(self) -> list[int]:
         return sorted({*self.k, int(self.select.partition("@")[2])})
 
+    @property
+    def limited(self) -> str:
+        """The metric that `max_dislike_rate` limits."""
+        return f"dislike_rate@{self.select.partition('@')[2]}"
+
+    def _excess(self, metrics: Mapping[str, float]) -> float:
+        return 0 if self.max_dislike_rate is None else max(0, metrics.get(self.limited, 0) - self.max_dislike_rate)
+
     def merit(self, metrics: Mapping[str, float]) -> float:
-        """What epochs, trials and settings are chosen by: the higher, the better."""
-        return metrics[self.select]
+        """What epochs, trials and settings are chosen by: the higher, the better.
+
+        Within the limit on dislikes, it is the metric of `select`. Past it, it is minus the excess: below all that
+        meet the limit, and leading a search back towards it.
+        """
+        return -excess if (excess := self._excess(metrics)) else metrics[self.select]
+
+    def in_words(self, metrics: Mapping[str, float]) -> str:
+        """The validation metrics by which choices are made."""
+        words = f"valid {self.select} {metrics[self.select]:.4f}"
+        if self.max_dislike_rate is None:
+            return words
+        return f"{words}, {self.limited} {metrics[self.limited]:.4f}" + f" ({PAST_LIMIT})" * bool(self._excess(metrics))
+
+    def unmet_limit(self, metrics: Mapping[str, float]) -> str | None:
+        """What to say if the validation metrics of what was chosen break the limit on dislikes."""
+        if not self._excess(metrics):
+            return None
+        return (
+            f"eval.max_dislike_rate={self.max_dislike_rate:g} is not met: the closest that was tried has a validation "
+            f"{self.limited} of {metrics[self.limited]:.4f}. Raise the limit, or try other settings."
+        )
 
     def protocol(self, refit: bool) -> dict[str, Any]:
         """What runs must share to stand in one column. A rule that stored runs lack is left out where they obey it."""
@@ -79,4 +126,9 @@ class PerturbSettings(Section):
 
     @property
     def is_active(self) -> bool:
-        return (self.keep, self.flip, self.noise) != (1, 0, 0)
+        return bool(self.in_words())
+
+    def in_words(self) -> str:
+        """The levels that change something."""
+        levels = {"keep": 1, "flip": 0, "noise": 0}
+        return " ".join(f"perturb.{key}={x:g}" for key, clean in levels.items() if (x := getattr(self, key)) != clean)

@@ -14,7 +14,7 @@ from recsys.settings.places import GROUPS
 
 MAX_JOBS = 5000
 TUNED = "tuned_override"  # Hydra would take `tuned=` for a choice among the files of conf/tuned/
-OPEN_KEYS = ("search.", "dataset.labels", "tuned")  # no file has the keys under these
+OPEN_KEYS = ("search.", "dataset.labels", "eval.metrics", "tuned")  # no file has the keys under these
 SWEEP_CHOICE = "sweep@_global_"  # so that a sweep's file needs no header
 SWEEP = f"+{SWEEP_CHOICE}"
 THRESHOLD, SCALE = "graph.threshold", "scale"  # graph.threshold=scale stands for the values of the rating scale

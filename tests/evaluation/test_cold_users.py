@@ -74,7 +74,7 @@ def test_warm_users_can_be_scored_alone_under_a_protocol_of_their_own(data):
     everyone, warm = (recsys.fit("ease", data, {"eval.users": users}) for users in ("all", "warm"))
     assert warm.per_user.equals(everyone.per_user.filter(~pl.col("user").is_in(["late", "new1", "new2"])))
     assert everyone.metrics["test_warm"] == pytest.approx(
-        {n: x for n, x in warm.metrics["test"].items() if "cov" not in n}
+        {n: x for n, x in warm.metrics["test"].items() if not n.startswith(("coverage", "gini"))}
     )
     assert warm.recommend(split="test")["user"].n_unique() == 21
     assert warm.settings.protocol_hash() != everyone.settings.protocol_hash()

@@ -1,4 +1,5 @@
 import math
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -21,7 +22,9 @@ def test_p_values_and_intervals_equal_scipys_and_statsmodels():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_equals_statsmodels(p_values):
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1].tolist())
+    with patch("gc.collect"):  # which statsmodels calls each time, at half a second once torch is imported
+        expected = multipletests(p_values, method="holm")[1].tolist()
+    assert holm(p_values) == pytest.approx(expected)
 
 
 def test_under_the_null_one_comparison_in_twenty_is_marked():

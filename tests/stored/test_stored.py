@@ -59,7 +59,8 @@ def test_a_stored_run_trains_again_and_an_unfinished_one_goes_on_to_its_result(c
     for name in ("unfinished", "again"):
         repeat = RunFolder(Path(name))
         torch.testing.assert_close(repeat.weights(), stored.weights(), atol=1e-4, rtol=0)
-        assert repeat.metrics()["test"] == pytest.approx(stored.metrics()["test"])
+        before, after = stored.metrics()["test"], repeat.metrics()["test"]
+        assert {name: after[name] for name in before} == pytest.approx(before)
 
 
 def test_a_stored_sweep_store_and_study_open_and_stand_apart_from_new_runs(cli, store):
