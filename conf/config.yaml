@@ -97,27 +97,31 @@ graph:
   threshold: null # the paper's τ; null: dataset.threshold
   edges: likes
   backend: auto
+  precision: auto # of the propagation in training: 32, or bf16; auto: bf16 for a large graph on the CPU
 
 sampler:
-  negatives: 1
+  negatives: auto # for each edge; auto: 4 where more only lessen the noise of the same loss, and otherwise 1
   positives: edges
 
 optim:
   name: adam
-  lr: 0.01
-  batch_size: 4096
+  lr: 0.04
+  batch_size: auto # edges; auto: an eighth of them; all: one step an epoch
   l2: 0.001
-  schedule: constant # or linear: the rate falls each epoch, to reach 0 after trainer.max_epochs
+  # plateau: once validation levels off, the rate falls to 0 and training ends. linear: it falls from the start, to
+  # reach 0 after trainer.max_epochs. Or constant.
+  schedule: plateau
   milestones: [] # epochs after each of which the rate is multiplied by gamma
   gamma: 0.2
-  beta2: 0.999 # of adam and adamw, like eps
-  eps: 1.0e-8
+  beta2: 0.95 # of adam and adamw, like eps
+  eps: 1.0e-10
 
 eval:
   k: [10, 15, 20]
   select: ndcg@20
   max_dislike_rate: null # choose only among epochs and settings whose validation dislike_rate is at most this
-  every: 2
+  every: auto # epochs between validations; auto: 1 at first, and more as training goes on
+  sample: 4000 # the most validation users by whom epochs are chosen; the reported figures are of all
   patience: 10
   candidates: catalogue # or rated: rank only a user's held-out items, for tests on randomly shown items
   mask_valid: true

@@ -128,7 +128,9 @@ def dot(users, items):
 def batch_of(z, rows, liked=None, shared=()):
     rows = torch.as_tensor(rows)
     liked = torch.ones(len(rows), dtype=torch.bool) if liked is None else torch.tensor(liked)
-    return Batch(torch.arange(len(z)), z, rows, liked, rows, torch.tensor(shared, dtype=torch.int64), dot)
+    return Batch(
+        torch.arange(len(z)), z, rows, liked, rows, torch.tensor(shared, dtype=torch.int64), dot, liked.float()
+    )
 
 
 def assert_same_with_gradients(ours, textbook, inputs, tolerance=1e-5):

@@ -9,6 +9,7 @@ model:
   drop_rate: 0.1
   contrast_weight: 0.0045
   temperature: 0.179
+  contrast_edges: 2048 # each is contrasted with every node, so more would make a step quadratic
   init: normal # or xavier, as in the authors' code
 optim:
   l2: 0.000338

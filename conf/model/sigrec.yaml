@@ -5,13 +5,22 @@ model:
   _target_: recsys.models.sigrec.SiGRec
   dim: 64
   layers: 3
-  negative_layers: 2
-  margin: auto # μ; auto is the paper's 0.9, unless dislikes swamp the likes (docs/models.md)
-  sign_weight: auto # η
-  omega: 1.0 # ω
+  negative_layers: 1
+  negative_mean: false
+  mlp: prelu_tanh
+  dropout: 0.5
+  margin: 0.9 # μ
+  sampled_margin: 0.9 # μ′
+  sign_weight: 0.1 # η
+  omega: 200.0 # ω
+  balance_signs: true
+  l2_on: table
   mlp_l2: 0.01 # λ′
+  init: xavier
   negative_encoder: true
   sign_loss: true
+optim:
+  l2: 0.003
 search:
   optim.lr: {low: 0.003, high: 0.03, log: true}
   optim.l2: {low: 0.0001, high: 0.01, log: true}

@@ -13,10 +13,7 @@ sampler:
   negatives: 40
 optim:
   lr: 0.02
-  batch_size: 4096
   l2: 0.0025 # the authors' 0.05, for a loss that is a mean over the 40 negatives and an L2 that is halved
-eval:
-  patience: 25 # its validation score climbs slowly and unevenly
 search:
   optim.lr: {low: 0.005, high: 0.05, log: true}
   optim.l2: {low: 0.0002, high: 0.01, log: true}

@@ -9,6 +9,7 @@ model:
   contrast_layer: 1
   contrast_weight: 0.003 # more can gain a few percent, and ruins it where popularity is most of the signal
   temperature: 0.2
+  contrast_edges: 2048 # the authors' batch, within which nodes are each other's negatives
   l2_on: table # or output: the unsquared norms of the final embeddings, as in the authors' code
 search:
   optim.lr: {low: 0.001, high: 0.02, log: true}

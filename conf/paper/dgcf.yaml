@@ -1,5 +1,7 @@
 # @package _global_
 # The authors' code.
-optim: {lr: 0.001, batch_size: 2000, l2: 0.001}
+optim: {lr: 0.001, batch_size: 2000, l2: 0.001, schedule: constant, beta2: 0.999, eps: 1.0e-08}
 trainer: {max_epochs: 1000}
-eval: {every: 10}
+eval: {every: 10, sample: null}
+graph: {precision: 32}
+sampler: {negatives: 1}

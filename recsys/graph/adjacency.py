@@ -40,14 +40,26 @@ class Adjacency(SparseMatrix):
 
     def _only(self, kept: Tensor) -> "Adjacency":
         rows, columns = self.rows[kept], self.columns[kept]
+        thinned = Adjacency(rows, columns, self.values.new_ones(len(rows)), self.n_users, self.shape[0], self.backend)
+        thinned.trains_in_16_bits = self.trains_in_16_bits
+        return thinned
+
+    @property
+    def degrees(self) -> Tensor:
+        """Each node's number of edges."""
+        return self.pointers.diff().to(self.values.dtype)
+
+    def with_loops(self) -> "Adjacency":
+        """The normalised A + I."""
+        loops = torch.arange(self.shape[0], dtype=torch.int32)
+        rows, order = torch.cat([self.rows, loops]).sort(stable=True)
+        columns = torch.cat([self.columns, loops])[order]
         return Adjacency(rows, columns, self.values.new_ones(len(rows)), self.n_users, self.shape[0], self.backend)
 
     def with_loops_by_row(self) -> SparseMatrix:
         """A + I with each row scaled to sum to 1, which is not symmetric."""
-        loops = torch.arange(self.shape[0], dtype=torch.int32)
-        rows, order = torch.cat([self.rows, loops]).sort(stable=True)
-        values = 1 / (self.pointers.diff() + 1).to(self.values.dtype)[rows]
-        return SparseMatrix(rows, torch.cat([self.columns, loops])[order], values, self.shape, self.backend)
+        looped = self.with_loops()
+        return SparseMatrix(looped.rows, looped.columns, 1 / looped.degrees[looped.rows], self.shape, self.backend)
 
     def repeated(self, copies: int) -> SparseMatrix:
         """A block-diagonal matrix of copies, so that one product serves several weightings of the graph."""
@@ -59,7 +71,28 @@ class Adjacency(SparseMatrix):
 
 def propagate(hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
     """The given rows of the mean of x, S₁x, S₂S₁x, …, for a matrix S a layer."""
+    if hops and all(hop.is_narrow() for hop in hops):
+        return take(_NarrowLayerMean.apply(hops, widened(x)), nodes)
     return _LayerMean.apply(hops, widened(x), nodes)
+
+
+class _NarrowLayerMean(torch.autograd.Function):
+    """All rows, with the hops in bfloat16. The table's own term keeps its 32 bits, forward and back."""
+
+    @staticmethod
+    def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor) -> Tensor:
+        ctx.hops = hops
+        total = reached = hops[0].multiply_narrow(x)
+        for hop in hops[1:]:
+            total = total.add_(reached := hop.multiply_narrow(reached))
+        return total.float().add_(x).div_(len(hops) + 1)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        total = ctx.hops[-1].multiply_narrow(narrow := grad.bfloat16())
+        for hop in ctx.hops[-2::-1]:  # Horner's form
+            total = hop.multiply_narrow(total.add_(narrow))
+        return None, total.float().add_(grad).div_(len(ctx.hops) + 1)
 
 
 class _LayerMean(torch.autograd.Function):

@@ -38,8 +38,7 @@ def in_full_precision(operation: Callable[..., Tensor]) -> Callable[..., Tensor]
     return call
 
 
-@in_full_precision
-def _embedding_bag(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
+def weighted_bags(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
     return F.embedding_bag(columns, x, pointers, mode="sum", per_sample_weights=values, include_last_offset=True)
 
 
@@ -59,8 +58,7 @@ def _torch_sparse(pointers: Tensor, columns: Tensor, values: Tensor, x: Tensor) 
 # On the CPU, embedding_bag reaches vector kernels several times faster than torch's own sparse products. On CUDA it
 # adds in a fixed order, which cuSPARSE does not promise.
 KERNELS: dict[str, Kernel] = {
-    "auto": _embedding_bag,
-    "embedding_bag": _embedding_bag,
+    **dict.fromkeys(("auto", "embedding_bag"), in_full_precision(weighted_bags)),
     "csr": _csr,
     "torch_sparse": _torch_sparse,
 }

@@ -6,13 +6,16 @@ import scipy.sparse
 import torch
 from torch import Tensor, nn
 
-from recsys.graph.kernels import KERNELS, sampled_dots
+from recsys.graph.kernels import KERNELS, sampled_dots, weighted_bags
 
 FEW_ROWS = 0.3  # of a matrix
 
 
 def row_pointers(rows: Tensor, n_rows: int) -> Tensor:
-    return nn.functional.pad(torch.bincount(rows, minlength=n_rows).cumsum(0), (1, 0)).int()
+    if rows.device.type == "cpu":
+        return nn.functional.pad(torch.bincount(rows, minlength=n_rows).cumsum(0), (1, 0)).int()
+    # bincount would wait for the device, to learn the largest value.
+    return rows.new_zeros(n_rows + 1).index_add_(0, rows + 1, torch.ones_like(rows)).cumsum(0).int()
 
 
 def expand_ranges(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
@@ -36,18 +39,14 @@ class SparseMatrix(nn.Module):
     rows_by_column: Tensor
     values_by_column: Tensor
     symmetric = False
+    trains_in_16_bits = False  # whether products that need a gradient round their operand to bfloat16
+    _narrow_values: Tensor | None = None
 
     def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int], backend: str = "auto"):
         super().__init__()
         self.shape, self.backend = shape, backend
         self._keep(pointers=row_pointers(rows, shape[0]), rows=rows.int(), columns=columns.int(), values=values)
         self._keep(by_column=None)
-
-    @staticmethod
-    def of_lists(lists: Tensor, width: int) -> "SparseMatrix":
-        """Ones in the columns that each row of `lists` names."""
-        rows = torch.arange(len(lists), device=lists.device)[:, None].expand_as(lists).flatten()
-        return SparseMatrix(rows, lists.flatten(), torch.ones(len(rows), device=rows.device), (len(lists), width))
 
     def _keep(self, **tensors: Tensor | None) -> None:
         for name, tensor in tensors.items():
@@ -65,11 +64,20 @@ class SparseMatrix(nn.Module):
         return scipy.sparse.csr_array(arrays, shape=self.shape)
 
     def __matmul__(self, x: Tensor) -> Tensor:
-        return _Product.apply(self, None, x)
+        return _Product.apply(self, None, x, self.is_narrow())
+
+    def is_narrow(self) -> bool:
+        return self.trains_in_16_bits and torch.is_grad_enabled() and KERNELS[self.backend] is KERNELS["auto"]
+
+    def multiply_narrow(self, x: Tensor) -> Tensor:
+        """The bare product of a symmetric matrix, from and to bfloat16. The kernel adds in 32 bits."""
+        if self._narrow_values is None or self._narrow_values.device != x.device:
+            self._narrow_values = self.values.bfloat16()
+        return weighted_bags(self.pointers, self.columns, self._narrow_values, x.detach().bfloat16().contiguous())
 
     def weighted(self, values: Tensor, x: Tensor) -> Tensor:
         """The product with `values` in place of the matrix's own. Gradients reach them too."""
-        return _Product.apply(self, values, x)
+        return _Product.apply(self, values, x, False)
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """⟨left[r], right[c]⟩ for each entry (r, c)."""
@@ -124,16 +132,18 @@ class SomeRows:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor | None, x: Tensor) -> Tensor:
-        ctx.matrix = matrix
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor | None, x: Tensor, is_narrow: bool) -> Tensor:
+        ctx.matrix, ctx.is_narrow = matrix, is_narrow
         ctx.save_for_backward(values, x if ctx.needs_input_grad[1] else None)
-        return matrix.multiply(x, values)
+        return matrix.multiply_narrow(x).float() if is_narrow else matrix.multiply(x, values)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
-        matrix, (values, x), (_, for_values, for_x) = ctx.matrix, ctx.saved_tensors, ctx.needs_input_grad
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None, None]:
+        matrix, (values, x), (_, for_values, for_x, _) = ctx.matrix, ctx.saved_tensors, ctx.needs_input_grad
+        if ctx.is_narrow:
+            return None, None, matrix.multiply_narrow(grad).float(), None
         grad_values = sampled_dots(matrix.pointers, matrix.columns, grad, x) if for_values else None
-        return None, grad_values, matrix.multiply(grad, values, transposed=True) if for_x else None
+        return None, grad_values, matrix.multiply(grad, values, transposed=True) if for_x else None, None
 
 
 class _Dots(torch.autograd.Function):
@@ -163,6 +173,11 @@ class _RowSums(torch.autograd.Function):
 def take(x: Tensor, nodes: Tensor) -> Tensor:
     """The rows of x for distinct, ascending nodes. All of them cost nothing."""
     return x if len(nodes) == len(x) else x.index_select(0, nodes)
+
+
+def rows_of(table: nn.Embedding, nodes: Tensor) -> Tensor:
+    """`take` for a table, whose gradient is sparse while only some rows are read."""
+    return table.weight if len(nodes) == table.num_embeddings else table(nodes)
 
 
 def inverse_root(degrees: Tensor) -> Tensor:

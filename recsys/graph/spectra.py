@@ -7,7 +7,7 @@ from torch import Tensor
 from recsys.graph.dense import fixed_uniform
 from recsys.graph.sparse import SparseMatrix
 
-OVERSAMPLING, ITERATIONS = 32, 3
+OVERSAMPLING = 32
 
 
 def leading_eigenvectors(matrix: scipy.sparse.sparray, count: int) -> Tensor:
@@ -18,14 +18,14 @@ def leading_eigenvectors(matrix: scipy.sparse.sparray, count: int) -> Tensor:
     return torch.nn.functional.pad(torch.from_numpy(vectors.copy()), (0, count - vectors.shape[1]))
 
 
-def gram_spectrum(matrix: SparseMatrix, count: int) -> tuple[Tensor, Tensor]:
+def gram_spectrum(matrix: SparseMatrix, count: int, iterations: int = 3) -> tuple[Tensor, Tensor]:
     """The largest eigenvalues of MᵀM, descending, and their vectors, by subspace iteration from a fixed start.
 
     The last few are approximate. Lanczos would take many times as long for hundreds of them.
     """
     size, values = matrix.shape[1], matrix.values
     basis = fixed_uniform(size, min(size, count + OVERSAMPLING), seed=0, device=values.device).sub_(0.5).to(values)
-    for _ in range(ITERATIONS):
+    for _ in range(iterations):
         basis = torch.linalg.qr(matrix.multiply(matrix.multiply(basis), transposed=True)).Q
     image = matrix.multiply(basis)
     eigenvalues, rotation = torch.linalg.eigh(image.T @ image)

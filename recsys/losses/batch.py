@@ -1,14 +1,14 @@
 """One step's edges with their embeddings: what a loss and a model's own terms are worked out from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from recsys.graph.dense import squared_lengths
-from recsys.graph.sparse import SparseMatrix
+from recsys.graph.pairs import pair_scores
 
 PairScore = Callable[[Tensor, Tensor], Tensor]
 MANY_PAIRS = 1 << 14  # from which on dot products are faster without gathering the vectors
@@ -22,16 +22,35 @@ def pair_dots(users: Tensor, items: Tensor) -> Tensor:
 class Batch:
     """B edges with K negatives each. Under DDP they are this rank's share, while `nodes` and `whole` cover all."""
 
-    nodes: Tensor  # the distinct nodes of the step, ascending; item i is the node n_users + i
+    nodes: Tensor  # distinct and ascending: those that the step names, or all. Item i is the node n_users + i
     z: Tensor  # their final embeddings
     rows: Tensor  # B × (2 + K) places in `nodes`: the user, the item and the negatives of each edge
     liked: Tensor  # B
     whole: Tensor  # `rows` of all ranks together, for terms that do not decompose by edge
     shared_rows: Tensor  # of items that serve every edge as negatives, if the loss asks for any
     score: PairScore | None  # None: the dot product
+    values: Tensor  # B ratings, as in the data
+    weights: Tensor | None = None  # B: what each edge counts for in the ranking term; None: 1
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def with_embeddings(self, z: Tensor) -> "Batch":
+        """The same edges, scored by the dot products of another row for each of `nodes`, as from a second table."""
+        return replace(self, z=z, score=None)
+
+    def some_rows(self, most: int | None) -> Tensor:
+        """Evenly spaced rows of `whole`, for a term that is costly, or whose meaning depends on its number of edges."""
+        return self.whole if most is None else self.whole[:: max(1, len(self.whole) // most)][:most]
+
+    def mean(self, x: Tensor) -> Tensor:
+        """Of B or B × K terms of the ranking loss, each times its edge's weight."""
+        return x.mean() if self.weights is None else self.weights @ x.view(len(self), -1).mean(dim=1) / len(self)
+
+    @property
+    def item_nodes(self) -> Tensor:
+        """B"""
+        return self.nodes.index_select(0, self.rows[:, 1])
 
     @cached_property
     def _gathered(self) -> tuple[Tensor, Tensor]:
@@ -66,7 +85,7 @@ class Batch:
     @cached_property
     def _scores(self) -> tuple[Tensor, ...]:
         if self._has_many_pairs:
-            scores = SparseMatrix.of_lists(self.rows[:, 1:], len(self.z)).dots(self.users, self.z).view(len(self), -1)
+            scores = pair_scores(self.z, self.rows[:, 0], self.rows[:, 1:])
         else:
             scores = (self.score or pair_dots)(*self._gathered)
         return scores.split([1, scores.shape[1] - 1], dim=1)
@@ -81,11 +100,22 @@ class Batch:
         """B × K"""
         return self._scores[1]
 
+    @cached_property
+    def _inverse_lengths(self) -> tuple[Tensor, ...]:
+        inverses = squared_lengths(self.z).clamp(min=1e-24).rsqrt().index_select(0, self.rows.flatten())
+        return inverses.view(self.rows.shape).split([1, 1, self.rows.shape[1] - 2], dim=1)
+
     @property
     def positive_cosines(self) -> Tensor:
         """B, for a model whose scores are dot products"""
-        squares = squared_lengths(self.z).index_select(0, self.rows[:, :2].flatten()).view(-1, 2)
-        return self.positive_scores[:, 0] * (squares[:, 0] * squares[:, 1]).clamp(min=1e-24).rsqrt()
+        of_users, of_items, _ = self._inverse_lengths
+        return (self.positive_scores * of_users * of_items)[:, 0]
+
+    @property
+    def negative_cosines(self) -> Tensor:
+        """B × K, likewise"""
+        of_users, _, of_negatives = self._inverse_lengths
+        return self.negative_scores * of_users * of_negatives
 
     @property
     def all_negative_scores(self) -> Tensor:

@@ -14,8 +14,10 @@ from recsys.settings.kinds import Natural, Number, Weight
 class BPR(RankingLoss):
     """sp(s_uj − s_ui)"""
 
+    is_mean_over_negatives = True
+
     def forward(self, batch: Batch) -> Tensor:
-        return F.softplus(batch.negative_scores - batch.positive_scores).mean()
+        return batch.mean(F.softplus(batch.negative_scores - batch.positive_scores))
 
 
 class SignedBPR(RankingLoss):
@@ -23,6 +25,8 @@ class SignedBPR(RankingLoss):
 
     For a dislike, c is `dislike_scale` (SiReN's 2) and κ is `dislike_direction` (SIGformer's β).
     """
+
+    is_mean_over_negatives = True
 
     def __init__(
         self,
@@ -35,14 +39,14 @@ class SignedBPR(RankingLoss):
     def forward(self, batch: Batch) -> Tensor:
         scale = torch.where(batch.liked, 1.0, self.dislike_scale)[:, None]
         direction = torch.where(batch.liked, 1.0, self.dislike_direction)[:, None]
-        return F.softplus(direction * (batch.negative_scores - scale * batch.positive_scores)).mean()
+        return batch.mean(F.softplus(direction * (batch.negative_scores - scale * batch.positive_scores)))
 
 
 class BinaryCrossEntropy(RankingLoss):
     """The mean over all B · (1 + K) pairs of sp(−s_ui) for an observed item and sp(s_uj) for a negative."""
 
     def forward(self, batch: Batch) -> Tensor:
-        return F.softplus(torch.cat([-batch.positive_scores, batch.negative_scores], dim=1)).mean()
+        return batch.mean(F.softplus(torch.cat([-batch.positive_scores, batch.negative_scores], dim=1)))
 
 
 class MaxMargin(RankingLoss):
@@ -57,4 +61,4 @@ class MaxMargin(RankingLoss):
         self.gap, self.shared_negatives = gap, shared_negatives
 
     def forward(self, batch: Batch) -> Tensor:
-        return F.relu(batch.all_negative_scores - batch.positive_scores + self.gap).mean()
+        return batch.mean(F.relu(batch.all_negative_scores - batch.positive_scores + self.gap))

@@ -29,7 +29,7 @@ class SampledSoftmax(RankingLoss):
 
     def forward(self, batch: Batch) -> Tensor:
         logits = torch.cat([batch.positive_scores, batch.all_negative_scores], dim=1) / self.temperature
-        return -logits.log_softmax(dim=1)[:, 0].mean()
+        return -batch.mean(logits.log_softmax(dim=1)[:, 0])
 
 
 class FullSoftmax(RankingLoss):
@@ -44,10 +44,16 @@ class FullSoftmax(RankingLoss):
 
     def forward(self, batch: Batch) -> Tensor:
         items = batch.shared
-        rows, counts = batch.rows[:, 0].unique(return_counts=True)
-        normaliser = summed_log_sum_exp(batch.z.index_select(0, rows), items, counts / len(batch))
-        targets = (1 - self.smoothing) * batch.positive_scores.mean()
-        return normaliser - targets - self.smoothing * batch.users.mean(0) @ items.mean(0)
+        rows, owners = batch.rows[:, 0].unique(return_inverse=True)
+        weights = items.new_ones(len(batch)) if batch.weights is None else batch.weights
+        users, shares = (
+            batch.z.index_select(0, rows),
+            items.new_zeros(len(rows)).index_add_(0, owners, weights) / len(batch),
+        )
+        targets = (1 - self.smoothing) * batch.mean(
+            batch.positive_scores
+        ) + self.smoothing * shares @ users @ items.mean(0)
+        return summed_log_sum_exp(users, items, shares) - targets
 
 
 @in_full_precision

@@ -49,4 +49,4 @@ class WholeData(RankingLoss):
         n_users = len(batch.nodes) - len(self.weights)  # the batch's nodes are its users, then all the items
         users, items = batch.z.split([n_users, len(self.weights)])
         observed = observed_terms(batch.positive_scores[:, 0], self.weights[batch.rows[:, 1] - n_users])
-        return observed.mean() + all_pairs_term(users, items, self.weights) / len(batch.whole)
+        return batch.mean(observed) + all_pairs_term(users, items, self.weights) / len(batch.whole)

@@ -11,6 +11,7 @@ from recsys.evaluation.ranking import Scorer
 from recsys.graph.dense import inner_products, unit_rows
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import rows_of
 from recsys.losses.batch import Batch, pair_dots
 from recsys.memory import require_memory
 
@@ -76,7 +77,9 @@ class EmbeddingModel(Recommender):
     """A model trained by gradient. It needs only `encode`; the rest has the usual defaults."""
 
     dot_product = True  # set it to False where `score` and `score_all` are replaced
+    needs_negatives = False  # whether its own terms cannot do without the sampler's items
     unit_length = False  # set by a loss on cosines
+    epoch = 0  # the one in training, counted from 0
 
     def __init__(self, graph: SignedGraph, dim: int, activations: float = 0) -> None:
         """`activations` is how many more tables of this size a step keeps, for the estimate of memory."""
@@ -102,11 +105,19 @@ class EmbeddingModel(Recommender):
 
     def penalty(self, batch: Batch) -> Tensor:
         """What `optim.l2` multiplies."""
-        return batch.half_mean_square(self.table(batch.nodes))
+        return batch.half_mean_square(rows_of(self.table, batch.nodes))
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         """The model's own terms, weighted, as batch means. One without a gradient is logged and not added."""
         return {}
+
+    def ranking_weights(self, batch: Batch) -> Tensor | None:
+        """B: what each edge counts for in the ranking term, whichever `loss=` that is. None: 1."""
+        return None
+
+    def vetoes(self) -> Callable[[Tensor], Tensor] | None:
+        """A function from users to users × items, bool: the items that are to rank after all the others."""
+        return None
 
     def side_loss(self) -> SideLoss | None:
         """A loss apart from the batch, whose gradient is added after that of all the other terms."""
@@ -121,6 +132,14 @@ class EmbeddingModel(Recommender):
 
     @torch.no_grad()
     def scorer(self) -> Scorer:
-        z = self()
-        score = self.score_all(z[self.graph.n_users :])
-        return lambda users: score(z.index_select(0, users))
+        z, vetoes = self(), self.vetoes()
+        score_all = self.score_all(z[self.graph.n_users :])
+
+        def score(users: Tensor) -> Tensor:
+            scores = score_all(z.index_select(0, users))
+            if vetoes is None:
+                return scores
+            lowest, highest = scores.amin(dim=1, keepdim=True), scores.amax(dim=1, keepdim=True)
+            return torch.where(vetoes(users), scores - 2 * (highest - lowest), scores)
+
+        return score

@@ -1,6 +1,7 @@
 from torch import Tensor
 
 from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import rows_of
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
 from recsys.settings.kinds import Dim
@@ -13,7 +14,7 @@ class BPRMF(EmbeddingModel):
         super().__init__(graph, dim)
 
     def encode(self, nodes: Tensor) -> Tensor:
-        return self.table(nodes)
+        return rows_of(self.table, nodes)
 
     def penalty(self, batch: Batch) -> Tensor:
         return super().penalty(batch) if self.unit_length else batch.half_mean_square(batch.z)  # saves a gather

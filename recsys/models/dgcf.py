@@ -65,6 +65,6 @@ class DGCF(EmbeddingModel):
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         if not self.correlation_weight or self.factors == 1:
             return {}
-        sample = batch.whole[: self.correlation_sample, :2].unique()  # a batch is in random order
+        sample = batch.some_rows(self.correlation_sample)[:, :2].unique()
         slices = self._slices(batch.z.index_select(0, sample))
         return {"correlation": self.correlation_weight * neighbouring_distance_correlation(slices)}

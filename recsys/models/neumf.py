@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from recsys.graph.dense import dropout, inner_products
 from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import rows_of
 from recsys.models.base import EmbeddingModel
 from recsys.settings.kinds import Dim, Share, Widths
 
@@ -41,7 +42,7 @@ class NeuMF(EmbeddingModel):
         self.output = nn.Linear(hidden[-1], 1)
 
     def encode(self, nodes: Tensor) -> Tensor:
-        return self.table(nodes)
+        return rows_of(self.table, nodes)
 
     def _from_first_layer(self, first: Tensor) -> Tensor:
         h = dropout(first.relu_(), self.dropout, self.training)

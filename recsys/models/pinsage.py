@@ -43,18 +43,20 @@ class PinSAGE(EmbeddingModel):
         self.from_features = nn.ModuleDict(
             {f"of_{side}": nn.Linear(f.shape[1], dim, bias=False) for side, f in sides.items() if f is not None}
         )
+        for side, features in sides.items():
+            self.register_buffer(
+                f"features_of_{side}", None if features is None else unit_rows(features), persistent=False
+            )
         for projection in self.from_features.parameters():
             nn.init.normal_(projection, std=0.1)  # so that a node's features weigh as much as its id at the start
 
     def _inputs(self) -> Tensor:
         if not self.from_features:
             return self.table.weight
-        users, items = self.table.weight.tensor_split([self.graph.n_users])
-        if "of_users" in self.from_features and (features := self.graph.user_features) is not None:
-            users = users + self.from_features["of_users"](unit_rows(features))
-        if "of_items" in self.from_features and (features := self.graph.item_features) is not None:
-            items = items + self.from_features["of_items"](unit_rows(features))
-        return torch.cat([users, items])
+        rows = dict(zip(("of_users", "of_items"), self.table.weight.tensor_split([self.graph.n_users]), strict=True))
+        for side, projection in self.from_features.items():
+            rows[side] = rows[side] + projection(self.get_buffer(f"features_{side}"))
+        return torch.cat(list(rows.values()))
 
     def encode(self, nodes: Tensor) -> Tensor:
         h = self._inputs()

@@ -2,7 +2,43 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.signed import SignedGraph
+from recsys.models.base import SolvedModel, Validate
+from recsys.settings.kinds import Auto
+
 Point = dict[str, float]
+Choices = Mapping[str, tuple[float, Sequence[float]]]  # by setting, in the order searched: its start, and its values
+
+
+class SelfTuningModel(SolvedModel):
+    """A closed form that chooses those of its settings that are `auto` on validation."""
+
+    def __init__(self, graph: SignedGraph, choices: Choices, given: Sequence[float | Auto]) -> None:
+        """`given` has a value for each of `choices`, in their order."""
+        super().__init__(graph)
+        fixed = {name: value for name, value in zip(choices, given, strict=True) if value != "auto"}
+        self.start: Point = {name: start for name, (start, _) in choices.items()} | fixed
+        self.space = {name: values for name, (_, values) in choices.items() if name not in fixed}
+
+    @property
+    def settings(self) -> Point:
+        return self.start | self.chosen
+
+    def search(
+        self, validate: Validate, adopt: Callable[[Point], None] = lambda _: None, idle: Sequence[str] = ()
+    ) -> dict[str, float]:
+        """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
+
+        def scorer_at(point: Point) -> Scorer:
+            self.chosen = {name: point[name] for name in self.space}
+            adopt(point)
+            return self.scorer()
+
+        space = {name: values for name, values in self.space.items() if name not in idle}
+        best, trials = coordinate_search(lambda point: validate(scorer_at(point)), self.start, space)
+        scorer_at(best)
+        return {"trials": float(trials)}
 
 
 def coordinate_search(

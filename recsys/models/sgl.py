@@ -8,7 +8,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
 from recsys.losses.contrastive import info_nce
 from recsys.models.lightgcn import LightGCN
-from recsys.settings.kinds import Dim, Layers, Positive, Share, Weight
+from recsys.settings.kinds import Count, Dim, Layers, Positive, Share, Weight
 
 
 class SGL(LightGCN):
@@ -28,12 +28,13 @@ class SGL(LightGCN):
         contrast_weight: Annotated[Weight, "λ₁: the weight of the contrast"],
         temperature: Annotated[Positive, "τ of the contrast"],
         init: Annotated[Literal["normal", "xavier"], "the initial values of the table"] = "normal",
+        contrast_edges: Annotated[Count | None, "the most edges of a batch that enter the contrast; null: all"] = None,
     ) -> None:
         super().__init__(graph, dim, layers)
         if init == "xavier":
             nn.init.xavier_uniform_(self.table.weight)
         self.augmentation, self.drop_rate = augmentation, drop_rate
-        self.contrast_weight, self.temperature = contrast_weight, temperature
+        self.contrast_weight, self.temperature, self.contrast_edges = contrast_weight, temperature, contrast_edges
         self.views: list[list[Adjacency]] = []  # two of them, each with a graph for every layer
 
     def start_epoch(self, epoch: int) -> None:
@@ -49,13 +50,14 @@ class SGL(LightGCN):
         if not self.views:
             return {}
         n_users, weight = self.graph.n_users, self.table.weight
-        anchors, counts = batch.nodes[batch.rows[:, :2]].unique(return_counts=True)
+        rows = batch.some_rows(self.contrast_edges)
+        anchors, counts = batch.nodes[rows[:, :2]].unique(return_counts=True)
         first = propagate(self.views[0], weight, anchors)
         second = propagate(self.views[1], weight, torch.arange(len(weight), device=weight.device))
         is_user = anchors < n_users
         sides = zip((is_user, ~is_user), second.split([n_users, self.graph.n_items]), (0, n_users), strict=True)
         users, items = (
-            info_nce(first[side], everyone, anchors[side] - start, counts[side] / len(batch), self.temperature)
+            info_nce(first[side], everyone, anchors[side] - start, counts[side] / len(rows), self.temperature)
             for side, everyone, start in sides
         )
         return {"contrast": self.contrast_weight * (users + items)}

@@ -9,14 +9,13 @@ from recsys.evaluation.ranking import Scorer
 from recsys.graph.signed import SignedGraph
 from recsys.graph.spectra import gram_spectrum
 from recsys.memory import require_memory
-from recsys.models.base import SolvedModel, Validate
-from recsys.models.search import coordinate_search
+from recsys.models.base import Validate
+from recsys.models.search import Choices, Point, SelfTuningModel
 from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Weight
 
 PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
 USERS_IN_CACHE = 64  # the sparse products are fastest on so many columns at a time
-# For each `auto` setting, in the order searched: where it starts, and its values.
-CHOICES: dict[str, tuple[float, list[float]]] = {
+CHOICES: Choices = {
     "like_rate_power": (0.5, [0, 0.25, 0.5, 1, 2, 4]),
     "popularity_power": (0.1, [-0.1, 0, 0.1, 0.2, 0.4, 0.6]),
     "rank": (256, [8, 16, 32, 64, 128, 256, 512]),
@@ -27,7 +26,7 @@ CHOICES: dict[str, tuple[float, list[float]]] = {
 }
 
 
-class SignedFilter(SolvedModel):
+class SignedFilter(SelfTuningModel):
     """Our own: a filter on the item graph of both signs. Dislikes say where a user looks; likes, what is good there.
 
     R = R⁺ + w R⁻      M = D_u^-a R D_i^-b      MᵀM ≈ V Λ Vᵀ, its k leading eigenpairs, scaled so that λ_k = 1
@@ -53,10 +52,8 @@ class SignedFilter(SolvedModel):
         user_power: Annotated[Fraction, "a: normalises by the users' degrees"],
         item_power: Annotated[Fraction, "b: normalises by the items' degrees"],
     ) -> None:
-        super().__init__(graph)
         given = (like_rate_power, popularity_power, rank, spectrum_power, tail_weight, history_power, dislike_weight)
-        self.fixed = {name: value for name, value in zip(CHOICES, given, strict=True) if value != "auto"}
-        self.start = {name: start for name, (start, _) in CHOICES.items()} | self.fixed
+        super().__init__(graph, CHOICES, given)
         self.user_power, self.item_power = user_power, item_power
         # Every rank is cut from one decomposition, so that a rank which is given acts as it did in the search.
         width = min(int(max(self.start["rank"], *CHOICES["rank"][1])), graph.n_users, graph.n_items)
@@ -75,29 +72,24 @@ class SignedFilter(SolvedModel):
     def solve(self, validate: Validate) -> dict[str, float]:
         spectra: dict[float, tuple[Tensor, Tensor]] = {}
 
-        def adopt(settings: dict[str, float]) -> "SignedFilter":
-            self.chosen = {name: value for name, value in settings.items() if name not in self.fixed}
+        def adopt(settings: Point) -> None:
             if (weight := settings["dislike_weight"]) != self.dislike_weight:
                 self._weigh(weight)
             if weight not in spectra:
                 spectra[weight] = gram_spectrum(self.by_user, len(self.eigenvalues))
             self.eigenvalues, self.eigenvectors = spectra[weight]
-            return self
 
         idle = () if self.graph.dislike_share else ("dislike_weight", "like_rate_power")
-        space = {name: values for name, (_, values) in CHOICES.items() if name not in (*self.fixed, *idle)}
-        best, trials = coordinate_search(lambda settings: validate(adopt(settings).scorer()), self.start, space)
-        adopt(best)
-        return {"trials": float(trials)}
+        return self.search(validate, adopt, idle)
 
     def _rank(self) -> int:
-        return min(int((self.start | self.chosen)["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
+        return min(int(self.settings["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
 
     def count_parameters(self) -> int:
         return self._rank() * (self.graph.n_items + 1)
 
     def scorer(self) -> Scorer:
-        settings, device, rank = self.start | self.chosen, self.eigenvalues.device, self._rank()
+        settings, device, rank = self.settings, self.eigenvalues.device, self._rank()
         scale, tail = float(self.eigenvalues[rank - 1]) or 1.0, settings["tail_weight"]
         vectors, values = self.eigenvectors[:, :rank].contiguous(), self.eigenvalues[:rank] / scale
         gains = values ** settings["spectrum_power"] - tail * values

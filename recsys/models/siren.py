@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from recsys.graph.dense import dropout, tanh
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
+from recsys.graph.sparse import rows_of
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
 from recsys.settings.kinds import Dim, Layers, Share
@@ -40,7 +41,7 @@ class SiReN(EmbeddingModel):
 
     def encode(self, nodes: Tensor) -> Tensor:
         positive = self.likes.propagate(self.table.weight, self.layers, nodes)
-        negative = self._drop(self.second(self._drop(self.first(self.negative_table(nodes)).relu_())).relu_())
+        negative = self._drop(self.second(self._drop(self.first(rows_of(self.negative_table, nodes)).relu_())).relu_())
         of_positive, of_negative = (self.query(self._drop(tanh(self.attention(z)))) for z in (positive, negative))
         return torch.lerp(widened(negative), positive, widened(of_positive - of_negative).sigmoid())
 

@@ -30,6 +30,7 @@ class XSimGCL(EmbeddingModel):
         contrast_weight: Annotated[Weight, "λ₁: the weight of the contrast"],
         temperature: Annotated[Positive, "τ of the contrast"],
         l2_on: Annotated[Literal["table", "output"], "what optim.l2 acts on"] = "table",
+        contrast_edges: Annotated[Count | None, "the most edges of a batch that enter the contrast; null: all"] = None,
     ) -> None:
         super().__init__(graph, dim, activations=4)
         if layers and contrast_layer > layers:
@@ -37,6 +38,7 @@ class XSimGCL(EmbeddingModel):
         nn.init.xavier_uniform_(self.table.weight)
         self.adjacency, self.layers, self.noise, self.l2_on = graph.adjacency(), layers, noise, l2_on
         self.contrast_layer, self.contrast_weight, self.temperature = contrast_layer, contrast_weight, temperature
+        self.contrast_edges = contrast_edges
 
     def encode(self, nodes: Tensor) -> Tensor:
         x: Tensor = self.table.weight
@@ -62,7 +64,7 @@ class XSimGCL(EmbeddingModel):
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         view, contrast = take(self._view, batch.nodes), batch.z.new_zeros(())
-        for column in batch.whole[:, :2].T:
+        for column in batch.some_rows(self.contrast_edges)[:, :2].T:
             rows = column.unique()
             matches, weights = torch.arange(len(rows), device=rows.device), view.new_full((len(rows),), 1 / len(rows))
             pair = batch.z.index_select(0, rows), view.index_select(0, rows)

@@ -1,29 +1,92 @@
 """Reading run folders of earlier formats. Their files stay as they are, and are brought up to date in memory."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
+import yaml
 
 from recsys.data.split import Split
 from recsys.evaluation.warm import has_many_cold_users, has_training_edge, warm_means
-from recsys.settings.schema import Settings
+from recsys.files import read_json
+from recsys.settings.places import CONF
+from recsys.settings.schema import Settings, flatten
 
 FORMAT = 2
 
 
-def migrate_settings(content: dict[str, Any], version: int) -> dict[str, Any]:
+# Format 1's global defaults, where today's differ or are new.
+RECIPE_1 = {
+    "sampler.negatives": 1,
+    "optim.lr": 0.01,
+    "optim.batch_size": 4096,
+    "optim.schedule": "constant",
+    "optim.beta2": 0.999,
+    "optim.eps": 1e-8,
+    "graph.precision": 32,
+    "eval.every": 2,
+    "eval.sample": None,
+}
+# The settings that give format 1's reading of SiGRec: those that it lacked, and those whose defaults have changed.
+SIGREC = "recsys.models.sigrec.SiGRec"
+SIGREC_1 = {
+    "negative_mean": True,
+    "mlp": "relu",
+    "dropout": 0.0,
+    "sampled_margin": None,
+    "balance_signs": False,
+    "l2_on": "table",
+    "init": "normal",
+    "negative_layers": 2,
+    "omega": 1.0,
+}
+
+
+def migrate_settings(content: dict[str, Any], version: int, folder: Path) -> dict[str, Any]:
     """The content of a `config.yaml`, with each later setting at the value that gives the stored run's behaviour."""
     if version < 2:
         later = {"schedule": "constant", "milestones": [], "gamma": 0.2, "beta2": 0.999, "eps": 1e-8}
         content["optim"] = later | content["optim"]
-        content["trainer"]["precision"] = "32-true"
+        content["trainer"]["precision"], content["graph"]["precision"] = "32-true", 32
         # Format 1 let each model rank the users that it had never seen, and only this one gave them popular items.
         gave_popular_items = content["model"]["_target_"] == "recsys.models.signed_filter.SignedFilter"
         content["eval"] |= {"users": "all", "cold_users": "popular" if gave_popular_items else "model"}
         content["eval"] |= {"candidates": "catalogue", "max_dislike_rate": None, "metrics": {}}
         content["perturb"] = {"keep": 1.0, "flip": 0.0, "noise": 0.0, "seed": 0}
+        if (model := content["model"])["_target_"] == SIGREC:
+            automatic = [name for name in ("margin", "sign_weight") if model[name] == "auto"]
+            chosen = _sigrecs_choice(folder, content["graph"]["threshold"]) if automatic else {}
+            content["model"] = SIGREC_1 | model | {name: chosen[name] for name in automatic}
     return content
+
+
+def _sigrecs_choice(folder: Path, threshold: float | str | None) -> dict[str, float]:
+    """What `auto` stood for in format 1. A run that is not finished has no record of it, so its rule is applied."""
+    if (folder / "metrics.json").is_file():
+        return read_json(folder / "metrics.json")["chosen"]
+    split = Split.load(folder / "data")
+    users, items, values = split.train.users, split.train.items, split.train.values
+    means = np.bincount(users, values) / np.bincount(users).clip(min=1)
+    least = split.threshold if threshold is None else means[users] - 1e-9 if isinstance(threshold, str) else threshold
+    liked = values >= least
+    degrees = [np.bincount(some, minlength=split.n_items) for some in (items[liked], items)]
+    is_swamped = liked.mean() < 0.5 and np.corrcoef(degrees).min() < 0.5
+    return {"margin": 0.5, "sign_weight": 30.0} if is_swamped else {"margin": 0.9, "sign_weight": 0.1}
+
+
+def migrate_tuned(values: dict[str, Any], version: int, settings: Settings) -> dict[str, Any]:
+    """A gradient model's tuned settings, with the defaults under which they were chosen."""
+    if version >= 2:
+        return values
+    flat, general = settings.flat(), flatten(yaml.safe_load((CONF / "config.yaml").read_bytes()))
+    earlier = {key: value for key, value in RECIPE_1.items() if flat[key] == general[key]}  # not the model's own
+    if settings.model.target == SIGREC:
+        earlier |= {f"model.{name}": value for name, value in SIGREC_1.items()}
+    if "contrast_edges" in settings.model.arguments:
+        earlier["model.contrast_edges"] = None
+    return earlier | {key: value for key, value in values.items() if value != "auto"}
 
 
 def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:

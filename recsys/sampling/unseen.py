@@ -17,8 +17,7 @@ class UnseenItems(nn.Module):
     """
 
     room: Tensor
-    skipped: Tensor
-    offsets: Tensor
+    skipped_before: Tensor  # by the seen pairs of all earlier users
     keys: Tensor
 
     def __init__(self, graph: SignedGraph, weights: Tensor | None = None) -> None:
@@ -32,25 +31,22 @@ class UnseenItems(nn.Module):
         ends = lengths.cumsum(0)
         skipped = nn.functional.pad(lengths[items].cumsum(0), (1, 0))  # by all the seen pairs before each
         bounds = skipped[row_pointers(users, graph.n_users)]
-        self.total = int(ends[-1])
-        # Each user's line starts where the last one's ends, so one sorted array holds every user's seen items.
-        offsets = torch.arange(graph.n_users) * self.total - bounds[:-1]
-        marks = users * self.total + (ends - lengths)[items] - skipped[:-1]
-        tensors = {"room": self.total - bounds.diff(), "skipped": skipped, "offsets": offsets}
+        marks = (ends - lengths)[items] - skipped[:-1] + bounds[users]
+        room = ends[-1] - bounds.diff()
+        tensors = {"room": room, "skipped_before": bounds[:-1]}
         tensors["keys"] = nn.functional.pad(users << 32 | items, (0, 1), value=2**62)
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor, persistent=False)
-        self.seen_before = GuidedSearch(marks, graph.n_users * self.total)
-        self.item_at = None if weights is None else GuidedSearch(ends, self.total)
+        self.skipped_at = GuidedSearch(users, marks, room, skipped)
+        numbers, line = torch.arange(graph.n_items + 1), torch.zeros_like(ends)
+        self.item_at = None if weights is None else GuidedSearch(line, ends, ends[-1:], numbers)
 
     def draw(self, users: Tensor, count: int) -> Tensor:
         """users × count items. Each user must have an unseen one."""
-        owners = users[:, None]
-        points = (uniform(len(users), count, device=users.device) * self.room.take(owners)).long()
-        points += self.offsets.take(owners)
-        points += self.skipped.take(self.seen_before(points))
-        points.sub_(owners, alpha=self.total)
-        return points if self.item_at is None else self.item_at(points)
+        points = uniform(len(users), count, device=users.device).mul_(self.room.index_select(0, users)[:, None]).long()
+        points += self.skipped_at(users, points)
+        points -= self.skipped_before.index_select(0, users)[:, None]
+        return points if self.item_at is None else self.item_at(torch.zeros_like(users), points).long()
 
     def are_seen(self, users: Tensor, lists: Tensor) -> Tensor:
         """For each item in each user's row of `lists`."""

@@ -1,6 +1,7 @@
 """The settings of the evaluation protocol, and of the changes to the training edges that test robustness."""
 
 import re
+from bisect import bisect
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -31,7 +32,8 @@ class EvalSettings(Section):
     k: Annotated[list[Annotated[Count, Field(le=MAX_CUTOFF)]], Field(min_length=1)]
     select: str
     max_dislike_rate: Fraction | None
-    every: Count
+    every: Count | Literal["auto"]
+    sample: Count | None = None
     patience: Count
     candidates: Literal["catalogue", "rated"]
     mask_valid: Switch
@@ -78,6 +80,10 @@ class EvalSettings(Section):
 
     def _excess(self, metrics: Mapping[str, float]) -> float:
         return 0 if self.max_dislike_rate is None else max(0, metrics.get(self.limited, 0) - self.max_dislike_rate)
+
+    def gap(self, epoch: int) -> int:
+        """The epochs between two validations, around that epoch. `auto` widens it, so that they stay a small share."""
+        return 2 ** bisect([4, 12, 48, 192], epoch) if self.every == "auto" else self.every
 
     def merit(self, metrics: Mapping[str, float]) -> float:
         """What epochs, trials and settings are chosen by: the higher, the better.

@@ -58,6 +58,7 @@ class GraphSettings(Section):
     threshold: Number | Literal["user_mean"] | None
     edges: Literal["likes", "dislikes", "all", "all_plus_noise", "likes_plus_noise"]
     backend: Literal["auto", "embedding_bag", "csr", "torch_sparse"]
+    precision: Literal["auto", "bf16", 32]
 
 
 class Component(Section):
@@ -74,16 +75,16 @@ class Component(Section):
 
 
 class SamplerSettings(Component):
-    negatives: Annotated[Count, Field(le=4096)]
+    negatives: Annotated[Count, Field(le=4096)] | Literal["auto"]
     positives: Literal["edges", "users"]
 
 
 class OptimSettings(Section):
     name: Literal["adam", "adamw", "adagrad", "sgd"]
     lr: Positive
-    batch_size: Count | Literal["all"]
+    batch_size: Count | Literal["auto", "all"]
     l2: Weight
-    schedule: Literal["constant", "linear"]
+    schedule: Literal["plateau", "constant", "linear"]
     milestones: list[Count]
     gamma: Annotated[Positive, Field(lt=1)]
     beta2: Annotated[Weight, Field(lt=1)]
@@ -182,7 +183,15 @@ class Settings(Section):
     def recipe(self) -> dict[str, Any]:
         """The settings that decide what is learnt from a given split, the seed apart."""
         learning = ("model.", "perturb.", "graph.", "sampler.", "loss.", "optim.", "refit")
-        stopping = ("trainer.", "callbacks.", "eval.select", "eval.max_dislike_rate", "eval.every", "eval.patience")
+        stopping = (
+            "trainer.",
+            "callbacks.",
+            "eval.select",
+            "eval.max_dislike_rate",
+            "eval.every",
+            "eval.sample",
+            "eval.patience",
+        )
         return {
             key: value
             for key, value in self.flat().items()

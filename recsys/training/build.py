@@ -14,6 +14,7 @@ from recsys.devices import choose_device, free_gpu_bytes
 from recsys.errors import InputError
 from recsys.evaluation.cold_start import ColdStartScorer
 from recsys.evaluation.ranking import Scorer
+from recsys.graph.adjacency import Adjacency
 from recsys.graph.signed import SignedGraph, training_graph
 from recsys.losses.base import RankingLoss
 from recsys.memory import available_bytes, checking_against, require_memory
@@ -26,6 +27,8 @@ from recsys.training.game import Game
 from recsys.training.objective import Objective
 
 COPIES_IN_TRAINING = 5  # the weights, their gradient, Adam's two moments and the best copy
+SEVERAL_NEGATIVES = 4
+LARGE_GRAPH = 100_000  # edges, from which on a sparse product waits for memory, and 16 bits make it faster
 FEW_WEIGHTS = 1 << 26  # bytes, which are not worth a look at the free memory
 
 
@@ -77,8 +80,11 @@ def build_loss(settings: Settings, graph: SignedGraph) -> RankingLoss:
 
 
 def build_sampler(settings: Settings, model: EmbeddingModel) -> Sampler:
-    kind = find_class(settings, "sampler")
-    offered: dict[str, Any] = {"graph": model.graph, "negatives": settings.sampler.negatives}
+    kind, negatives = find_class(settings, "sampler"), settings.sampler.negatives
+    if negatives == "auto":
+        are_cheap = model.dot_product and not kind.adaptive
+        negatives = SEVERAL_NEGATIVES if are_cheap and find_class(settings, "loss").is_mean_over_negatives else 1
+    offered: dict[str, Any] = {"graph": model.graph, "negatives": negatives}
     if "width" in declared(kind):  # of the final embeddings
         with torch.no_grad():
             offered["width"] = model(torch.arange(1)).shape[1]
@@ -116,6 +122,12 @@ def build_objective(settings: Settings, model: Recommender) -> Objective | None:
         return None
     if not isinstance(model, EmbeddingModel):
         raise InputError(f"{settings.model.target} must extend EmbeddingModel or SolvedModel, of recsys.models.base.")
+    is_large = len(model.graph) >= LARGE_GRAPH and choose_device(settings).type == "cpu"
+    for matrix in model.modules():
+        if isinstance(matrix, Adjacency):
+            matrix.trains_in_16_bits = settings.graph.precision == "bf16" or (
+                settings.graph.precision == "auto" and is_large
+            )
     sampler, loss = build_sampler(settings, model), build_loss(settings, model.graph)
     if isinstance(sampler, AdversarialSampler):
         return Game(model, sampler, loss, settings)

@@ -1,4 +1,4 @@
-"""The two callbacks of our own runs. Early stopping is Lightning's."""
+"""The callbacks of our own runs. Early stopping is Lightning's."""
 
 import signal
 import threading
@@ -23,6 +23,7 @@ class RecordProgress(Checkpoint):
 
     def __init__(self, progress: Progress, observer: Observer, path: Path | None) -> None:
         self.progress, self.observer, self.path = progress, observer, path
+        self.is_choosing = True
         self._record: dict[str, float] = {}
         self._due, self._started = 0.0, time.perf_counter()
 
@@ -33,7 +34,7 @@ class RecordProgress(Checkpoint):
         self._validation_started = time.perf_counter()
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if trainer.sanity_checking or module.evaluation is None:
+        if trainer.sanity_checking or module.evaluation is None or not self.is_choosing:
             return
         progress, metrics, is_fitting = self.progress, module.evaluation.metrics, trainer.state.fn == "fit"
         progress.epoch = trainer.current_epoch + 1 if is_fitting else progress.epoch
@@ -65,6 +66,15 @@ class RecordProgress(Checkpoint):
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         checkpoint["progress"] = vars(self.progress)
+
+
+class PaceValidation(Callback):
+    """Validates as often as `eval.every` says for the epoch at hand, and after the last one."""
+
+    def on_train_epoch_start(self, trainer: Trainer, module: Any) -> None:
+        epochs = trainer.current_epoch + 1
+        is_last = epochs == trainer.max_epochs or module.schedule.is_over(epochs)
+        trainer.check_val_every_n_epoch = 1 if is_last else module.settings.eval.gap(epochs)
 
 
 class KeepSigtermHandler(Callback):

@@ -42,7 +42,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         counts = dict.fromkeys(("ready", "started", "processed", "completed"), epoch)
         return {
             "pytorch-lightning_version": pytorch_lightning.__version__,
-            "recsys": {"split": module.split.split_hash, "chosen": {}},
+            "recsys": {"split": module.split.split_hash, "chosen": {}, "scores": {}},
             "state_dict": {key: weights[key] for key in module.state_dict()},
             "optimizer_states": optimizers if module.objective else [],
             "lr_schedulers": [{"last_epoch": epoch, "lr_lambdas": [None] * len(groups)}],

@@ -20,8 +20,8 @@ from recsys.training.loaders import EdgeLoader, UserLoader
 class InteractionDataModule(LightningDataModule):
     """Gives edges to train on and users to rank. Pass `split` for data that is prepared already.
 
-    The LightningModule may say how it wants its edges, as `edge_loader`, and who is scored, by its `settings`. Any
-    other gets all the training edges, shuffled, and the users of this data's own protocol.
+    The LightningModule may say how it wants its edges, as `edge_loader`, and who is scored, as `stage_evaluator`.
+    Any other gets all the training edges, shuffled, and the users of this data's own protocol.
     """
 
     def __init__(self, settings: Settings, split: Split | None = None, choices: Any = None, values: Any = None) -> None:
@@ -58,9 +58,15 @@ class InteractionDataModule(LightningDataModule):
 
     def _users(self, part: str | None) -> UserLoader:
         trainer, split = self.trainer, self.split
-        own = getattr(trainer.lightning_module, "settings", None) if trainer else None
-        settings = own if isinstance(own, Settings) else self.settings
-        users = torch.from_numpy(scored_users(split, part, settings) if part else np.arange(split.n_users)).long()
+        module: Any = trainer.lightning_module if trainer else None
+        is_ours = hasattr(module, "stage_evaluator")
+        settings = module.settings if is_ours else self.settings
+        if part is None:
+            users = np.arange(split.n_users)
+        else:
+            users = module.stage_evaluator(part).users if is_ours else scored_users(split, part, settings)
         device = trainer.strategy.root_device if trainer else torch.device("cpu")
         share = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
-        return UserLoader(users, settings.eval.batch_size or users_per_chunk(split.n_items, device), *share)
+        return UserLoader(
+            torch.from_numpy(users).long(), settings.eval.batch_size or users_per_chunk(split.n_items, device), *share
+        )

@@ -41,6 +41,7 @@ class Game(Objective):
         super().__init__(discriminator, sampler, loss, settings)
         self.warmup = Objective(generator, DynamicSampler(model.graph, 1, sampler.pool), BPR(), settings)
         self.warmup_epochs = sampler.warmup_epochs if generator is model else 0
+        self.steady_from = sampler.warmup_epochs
         self.generator_rate = sampler.lr / settings.optim.lr
 
     def parameter_groups(self) -> list[dict[str, Any]]:

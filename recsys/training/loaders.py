@@ -12,6 +12,8 @@ from recsys.graph.signed import SignedGraph
 from recsys.sampling.base import Sampler
 
 DRAWS_AT_ONCE = 1 << 17
+# Of an epoch, by default. A step propagates over the whole graph, so a fixed batch would make an epoch quadratic.
+STEPS = 8
 
 
 class EdgeBatch(NamedTuple):
@@ -20,6 +22,7 @@ class EdgeBatch(NamedTuple):
     users: Tensor
     items: Tensor
     liked: Tensor
+    values: Tensor  # the ratings
     negatives: Tensor | None = None  # B × K; None where they depend on the model
 
 
@@ -33,14 +36,16 @@ class EdgeLoader:
     def __init__(
         self,
         graph: SignedGraph,
-        batch_size: int | Literal["all"],
+        batch_size: int | Literal["auto", "all"],
         order: Literal["edges", "users", "by_user", "fixed"] = "edges",
         places: Tensor | None = None,
         sampler: Sampler | None = None,
     ) -> None:
         self.graph, self.order, self.sampler = graph, order, sampler
         self.places = torch.arange(len(graph)) if places is None else places
-        self.batch_size = len(self.places) if batch_size == "all" else min(batch_size, len(self.places))
+        if isinstance(batch_size, str):
+            batch_size = math.ceil(len(self.places) / (STEPS if batch_size == "auto" else 1))
+        self.batch_size = min(batch_size, len(self.places))
         self.steps = math.ceil(len(self.places) / self.batch_size)
         if order == "by_user":
             self.steps = min(self.steps, len(graph.users[self.places].unique_consecutive()))
@@ -54,9 +59,11 @@ class EdgeLoader:
         for first in range(0, len(batches), together):
             block = batches[first : first + together]
             places, sizes = torch.cat(block), list(map(len, block))
-            columns = [column.index_select(0, places) for column in (graph.users, graph.items, graph.liked)]
-            columns += [sampler.draw(columns[0], columns[1])] if sampler else []
-            yield from map(EdgeBatch, *(column.split(sizes) for column in columns))
+            users, items, liked, values = (
+                column.index_select(0, places) for column in (graph.users, graph.items, graph.liked, graph.values)
+            )
+            negatives = sampler.draw(users, items).split(sizes) if sampler else [None] * len(sizes)
+            yield from map(EdgeBatch, *(x.split(sizes) for x in (users, items, liked, values)), negatives)
 
     def _places_by_step(self) -> tuple[Tensor, ...]:
         self.places = places = self.places.to(self.graph.users.device)

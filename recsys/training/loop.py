@@ -16,7 +16,7 @@ from recsys.errors import InputError
 from recsys.evaluation.metrics import logged_name
 from recsys.settings.schema import Settings
 from recsys.training.build import repeatable, with_choices
-from recsys.training.callbacks import KeepSigtermHandler, RecordProgress
+from recsys.training.callbacks import KeepSigtermHandler, PaceValidation, RecordProgress
 from recsys.training.checkpoints import AtomicCheckpointIO, read_checkpoint
 from recsys.training.datamodule import InteractionDataModule
 from recsys.training.module import RecommenderModule
@@ -51,23 +51,37 @@ class Training:
         refit: dict[str, Any] = (
             {"max_epochs": progress.best_epoch, "limit_val_batches": 0} if progress.refitting else {}
         )
-        callbacks = [KeepSigtermHandler(), stopping, self.recorder]
+        is_paced = "check_val_every_n_epoch" not in settings.trainer.passed_through
+        callbacks = [KeepSigtermHandler(), *[PaceValidation()] * is_paced, stopping, self.recorder]
         return build_trainer(settings, callbacks, [AtomicCheckpointIO(self.module, stopping)], self.folder, **refit)
 
     def _fit(self, progress: Progress, observer: Observer, resumes: bool) -> InteractionDataModule:
         data = InteractionDataModule(self.settings, self.module.split)
         self.recorder.progress, self.recorder.observer = progress, observer
         self.trainer.fit(self.module, data, ckpt_path=self.checkpoint if resumes else None)
-        if not progress.refitting and progress.history and "seconds/evaluation" not in progress.history[-1]:
-            self.trainer.validate(self.module, data, verbose=False)  # the last epoch, whatever eval.every is
+        return data
+
+    def _choose(self, progress: Progress, observer: Observer, resumes: bool) -> InteractionDataModule:
+        """The first phase. It leaves the best weights in the model, and their figures for all users in `progress`."""
+        module, data = self.module, self._fit(progress, observer, resumes)
+        if progress.history and "seconds/evaluation" not in progress.history[-1]:  # a limit of Lightning's ended it
+            module.validates_sample = True
+            self.trainer.validate(module, data, verbose=False)
         if not progress.best_metrics:
             raise InputError("No epoch was validated, so none can be chosen. Check the limits under `trainer`.")
+        module.model.load_state_dict(progress.best_weights)
+        module.validates_sample = self.recorder.is_choosing = False
+        progress.best_weights = {}
+        if module.evaluation is None or len(module.evaluation.per_user) < len(module.evaluator("valid").users):
+            self.trainer.validate(module, data, verbose=False)
+            assert module.evaluation is not None
+            progress.best_metrics = module.evaluation.metrics
         return data
 
     def select(self, observer: Observer = lambda _: None) -> Progress:
         """Only the first phase, which never touches the test part."""
         with self._running():
-            self._fit(progress := Progress(), observer, resumes=False)
+            self._choose(progress := Progress(), observer, resumes=False)
         return progress
 
     def run(self, observer: Observer = lambda _: None) -> Outcome:
@@ -78,14 +92,13 @@ class Training:
         earlier = sum(value for record in progress.history for name, value in record.items() if "seconds" in name)
         with self._running():
             if not progress.refitting:
-                data = self._fit(progress, observer, resumes=bool(saved))
-                self.module.model.load_state_dict(progress.best_weights)
-                progress.best_weights, saved, progress.refitting = {}, {}, settings.refit
+                data = self._choose(progress, observer, resumes=bool(saved))
+                saved, progress.refitting = {}, settings.refit
             if progress.refitting:
-                split = self.module.split.refitted()
+                split, schedule = self.module.split.refitted(), self.module.schedule
                 del self.module, self.trainer  # first, so that their memory can be freed
                 self.module = RecommenderModule(with_choices(settings, progress.chosen), split)
-                self.trainer = self._trainer(progress)
+                self.module.schedule, self.trainer = schedule, self._trainer(progress)  # so that it has the same rates
                 data = self._fit(progress, observer, resumes=bool(saved))
             self.trainer.limit_test_batches = 1.0  # even under fast_dev_run, so that every run scores the same users
             self.trainer.test(self.module, data, verbose=False)

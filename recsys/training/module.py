@@ -33,6 +33,7 @@ from recsys.training.datamodule import InteractionDataModule
 from recsys.training.gradient_match import add_matched_gradient
 from recsys.training.loaders import EdgeBatch, EdgeLoader
 from recsys.training.objective import total
+from recsys.training.schedule import Schedule
 from recsys.training.sparse_gathers import SparseGathers
 
 
@@ -53,6 +54,8 @@ class RecommenderModule(LightningModule):
             self.model = build_model(settings, self.split)
             self.objective = build_objective(settings, self.model)  # None for a solver
         self.edge_loader = self.objective.loader if self.objective else EdgeLoader(self.model.graph, "all", "fixed")
+        self.schedule = Schedule(settings.optim)
+        self.validates_sample = False  # outside `fit` too
         self.schedule_epochs: int | None = None  # over which the rate falls; by default, the Trainer's max_epochs
         self.log_only: str | None = None  # where nothing reads the other metrics, since each self.log takes 0.3 ms
         self.train_metrics: dict[str, float] = {}  # of the last epoch
@@ -97,13 +100,7 @@ class RecommenderModule(LightningModule):
         """What multiplies `optim.lr` for one group of parameters."""
         assert self.objective is not None
         epochs = self.schedule_epochs or max(0, self.trainer.max_epochs or 0) or self.settings.trainer.max_epochs
-        optim = self.settings.optim
-        decay = max(0, 1 - epoch / epochs) if optim.schedule == "linear" else 1
-        return (
-            decay
-            * optim.gamma ** sum(epoch >= milestone for milestone in optim.milestones)
-            * self.objective.rate_factors(epoch)[group]
-        )
+        return self.schedule.factor(epoch, epochs) * self.objective.rate_factors(epoch)[group]
 
     def on_train_start(self) -> None:
         self._prepare()
@@ -174,6 +171,7 @@ class RecommenderModule(LightningModule):
             raise InputError(f"Training diverged: the loss of epoch {self._epoch + 1} is not finite. Lower optim.lr.")
         self._log(self.train_metrics)
         self.trainer.should_stop |= self._is_final and not self.trainer.enable_validation
+        self.trainer.should_stop |= self.schedule.is_over(self.current_epoch + 1)
 
     def on_train_end(self) -> None:
         self._tables.close()
@@ -190,6 +188,11 @@ class RecommenderModule(LightningModule):
         if (key := (part, most_users, self.device)) not in self._evaluators:
             self._evaluators[key] = Evaluator(self.split, part, self.settings, self.device, most_users)
         return self._evaluators[key]
+
+    def stage_evaluator(self, part: str) -> Evaluator:
+        """While it fits, and has epochs to choose among, validation is on a fixed sample of the users."""
+        is_choosing = self.validates_sample or (self._stage == "fit" and self.settings.trainer.max_epochs > 1)
+        return self.evaluator(part, self.settings.eval.sample if part == "valid" and is_choosing else None)
 
     @contextmanager
     def _in_full_precision(self) -> Iterator[None]:
@@ -216,11 +219,11 @@ class RecommenderModule(LightningModule):
     def _rank(self, users: Tensor) -> None:
         if self._part and not self._is_skipped:
             with self._in_full_precision():
-                self._ranked.append(self.evaluator(self._part).rank(self.scorer, users.numpy()))
+                self._ranked.append(self.stage_evaluator(self._part).rank(self.scorer, users.numpy()))
 
     def _finish_ranking(self) -> None:
         assert self._part is not None
-        evaluator = self.evaluator(self._part)
+        evaluator = self.stage_evaluator(self._part)
         if self._is_skipped:
             # No epoch of a warm-up may be chosen or count against the patience: these rise, and stay below 0.
             placeholder = self.current_epoch - (self.objective.warmup_epochs if self.objective else 1)
@@ -239,6 +242,9 @@ class RecommenderModule(LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         self._finish_ranking()
+        is_training = self._stage == "fit" and not self.trainer.sanity_checking
+        if is_training and self.evaluation and self.objective and self.current_epoch >= self.objective.steady_from:
+            self.schedule.scores[self.current_epoch + 1] = self.settings.eval.merit(self.evaluation.metrics)
         self.scorer = None  # it holds a table of embeddings
         self.trainer.should_stop |= self._is_final and self._stage == "fit"
 
@@ -262,11 +268,15 @@ class RecommenderModule(LightningModule):
             return lists_frame(self.split, self._ranker, self.scorer, users.numpy(), max(self.settings.eval.cutoffs))
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["recsys"] = {"split": self.split.split_hash, "chosen": dict(self.model.chosen)}
+        checkpoint["recsys"] = {
+            "split": self.split.split_hash,
+            "chosen": dict(self.model.chosen),
+            "scores": dict(self.schedule.scores),
+        }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._require_split(checkpoint["recsys"]["split"], "The checkpoint")
-        chosen = checkpoint["recsys"]["chosen"]
+        chosen, self.schedule.scores = checkpoint["recsys"]["chosen"], checkpoint["recsys"]["scores"]
         if self.objective is None and self._stage != "fit" and chosen != self.model.chosen:  # the weights go with these
             with building(self.settings):
                 self.model = build_model(with_choices(self.settings, chosen), self.split)

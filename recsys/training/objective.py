@@ -16,10 +16,12 @@ from recsys.settings.schema import Settings
 from recsys.training.loaders import EdgeBatch, EdgeLoader
 
 CELLS_PER_DOT = 6  # what its indices and its score weigh, in cells of a gathered vector
+MENTIONS_FOR_ALL = 2  # of the average node in a batch, from which on all nodes are encoded
 
 
 class Objective(nn.Module):
     warmup_epochs = 0  # at the start, whose weights are not to be chosen
+    steady_from = 0  # the epoch from which on a level score means that training is done
 
     def __init__(self, model: EmbeddingModel, sampler: Sampler, loss: RankingLoss, settings: Settings) -> None:
         super().__init__()
@@ -59,6 +61,8 @@ class Objective(nn.Module):
             self.loss.shared_negatives = 0  # its own scores, over the sampler's negatives alone
         if not self.loss.uses_sampler and settings.differs("sampler.name", "sampler.negatives"):
             raise InputError(f"loss={loss} counts every item and draws no negatives. Leave the sampler out.")
+        if not self.loss.uses_sampler and self.model.needs_negatives:
+            raise InputError(f"{model} learns from sampled items, and loss={loss} draws none. Use another loss.")
         if "adam" not in settings.optim.name and settings.differs("optim.beta2", "optim.eps"):
             raise InputError(f"optim.name={settings.optim.name} does not use optim.beta2 or optim.eps. Leave them out.")
         if self.by_user and self.positives == "users":
@@ -67,6 +71,7 @@ class Objective(nn.Module):
             )
 
     def start_epoch(self, epoch: int) -> None:
+        self.model.epoch = epoch
         self.model.start_epoch(epoch)
         self.sampler.start_epoch(epoch)
 
@@ -89,7 +94,7 @@ class Objective(nn.Module):
 
         A caller that has all the embeddings already may give them.
         """
-        graph, (users, items, liked, negatives) = self.model.graph, edges
+        graph, (users, items, liked, values, negatives) = self.model.graph, edges
         if negatives is None and self.loss.uses_sampler and isinstance(self.sampler, AdaptiveSampler):
             z = self.model() if z is None else z
             with torch.no_grad():
@@ -101,13 +106,22 @@ class Objective(nn.Module):
             shared = torch.arange(graph.n_items) if count == "all" else torch.randint(graph.n_items, (count,))
             listed = torch.cat([listed, shared.to(users.device) + graph.n_users])
 
-        # The distinct nodes, by counting them: faster than sorting.
-        nodes = torch.bincount(listed, minlength=graph.n_nodes).nonzero()[:, 0]
-        place = listed.new_empty(graph.n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
-        places = place.index_select(0, listed)
+        nodes, places = self._nodes(listed)
         rows, shared_rows = places[: named.numel()].view(named.shape), places[named.numel() :]
         z = self.model(nodes) if z is None else take(z, nodes)
-        return Batch(nodes, z, rows[share], liked[share], rows, shared_rows, self.own_score)
+        batch = Batch(nodes, z, rows[share], liked[share], rows, shared_rows, self.own_score, values[share])
+        batch.weights = self.model.ranking_weights(batch)
+        return batch
+
+    def _nodes(self, listed: Tensor) -> tuple[Tensor, Tensor]:
+        """The nodes that a step encodes, and where each listed one is among them."""
+        n_nodes = self.model.graph.n_nodes
+        # Leaving a few out saves less than the gathers cost, and a GPU would have to be waited for to learn which.
+        if not self.loss.by_user and (len(listed) >= MENTIONS_FOR_ALL * n_nodes or listed.device.type != "cpu"):
+            return torch.arange(n_nodes, device=listed.device), listed
+        nodes = torch.bincount(listed, minlength=n_nodes).nonzero()[:, 0]  # faster than sorting
+        place = listed.new_empty(n_nodes).index_copy_(0, nodes, torch.arange(len(nodes), device=nodes.device))
+        return nodes, place.index_select(0, listed)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         terms = {"ranking": self.loss(batch), **self.model.loss_terms(batch)}

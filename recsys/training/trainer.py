@@ -63,7 +63,7 @@ def build_trainer(
     ranks, device = settings.trainer.ranks, choose_device(settings)
     arguments: dict[str, Any] = {
         "strategy": DDPStrategy(broadcast_buffers=False, find_unused_parameters=True) if ranks > 1 else "auto",
-        "check_val_every_n_epoch": settings.eval.every,
+        "check_val_every_n_epoch": settings.eval.gap(0),
         "num_sanity_val_steps": 0,
         "enable_progress_bar": any(isinstance(callback, ProgressBar) for callback in own),
         "enable_model_summary": False,

@@ -78,12 +78,26 @@ def test_sign_cosine_by_hand_and_as_torchs_own_where_omega_is_one():
 @given(st.integers(0, 1000), st.integers(0, 6))
 def test_scores_are_the_same_with_and_without_gathering(many_pairs, seed, n_negatives):
     torch.manual_seed(seed)
-    z, rows = torch.randn(9, 4, requires_grad=True), torch.randint(9, (7, 2 + n_negatives))  # with repeats
+    z, rows = torch.randn(9, 4, requires_grad=True), torch.randint(4, 9, (7, 2 + n_negatives))  # with repeats
+    rows[:, 0] = torch.randint(4, (7,))  # users come before items
     with patch("recsys.losses.batch.MANY_PAIRS", many_pairs):
         batch = replace(batch_of(z, rows), score=None)
         ours = [batch.positive_scores, batch.negative_scores, batch.users, batch.items, batch.negatives.flatten(1)]
     expected = [(z @ z.T)[rows[:, :1], rows[:, 1:]], z[rows].flatten(1)]
     assert_same_with_gradients(torch.cat(ours, dim=1), torch.cat(expected, dim=1), [z])
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [BPR(), SignedBPR(2, -1), BinaryCrossEntropy(), MaxMargin(1, 0), SampledSoftmax(0.5, False, 0), FullSoftmax(0.3)],
+    ids=lambda loss: type(loss).__name__,
+)
+def test_an_edges_weight_counts_as_so_many_copies_of_it(loss):
+    z = torch.randn(8, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    rows, liked = torch.tensor([[0, 3, 4, 5], [1, 4, 6, 7], [0, 5, 3, 3]]), [True, False, False]
+    shared = range(3, 8) if loss.shared_negatives else ()
+    weighted = replace(batch_of(z, rows, liked, shared), weights=torch.tensor([2.0, 1, 0]))
+    assert_same_with_gradients(loss(weighted), loss(batch_of(z, rows[[0, 0, 1]], [True, True, False], shared)), [z])
 
 
 def test_log_sum_exp_in_chunks_and_with_huge_logits(monkeypatch):

@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from torch.optim.optimizer import register_optimizer_step_pre_hook
@@ -14,7 +13,7 @@ from recsys.data.prepare import prepare
 from recsys.errors import InputError
 from recsys.runs.folder import hash_weights
 from recsys.settings.places import options
-from recsys.training.build import build_model, build_optimizer
+from recsys.training.build import build_optimizer
 from recsys.training.loop import Training
 from tests.helpers import SMALL, settings_for
 from tests.models.planted import planted_knowledge
@@ -31,6 +30,9 @@ EMBEDDING_MODELS = [
     "pinsage",
     "xsimgcl",
     "sigformer",
+    "lsgrec",
+    "pone_gnn",
+    "dfgnn",
 ]
 
 
@@ -107,27 +109,6 @@ def test_adams_second_moment_has_the_memory_and_the_floor_that_it_is_given():
     assert weight.item() == pytest.approx(-3 / (3 + 1) - momentum / (1 + 1))
 
 
-def test_sigrec_leans_on_its_sign_loss_only_where_dislikes_swamp_the_likes(data):
-    train = data.split.train
-    popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
-    swamped = replace(data, split=replace(data.split, train=replace(train, values=np.where(popular, 1.0, 5.0))))
-    brief = {"trainer.max_epochs": 1}
-    assert recsys.fit("sigrec", data, brief).metrics["chosen"] == {"margin": 0.9, "sign_weight": 0.1}
-    assert recsys.fit("sigrec", swamped, brief).metrics["chosen"] == {"margin": 0.5, "sign_weight": 30}
-    explicit = recsys.fit("sigrec", swamped, brief, margin=0.9)
-    assert (explicit.model.margin, explicit.metrics["chosen"]) == (0.9, {"sign_weight": 30})
-
-
-def test_the_graphs_threshold_does_not_move_sigrecs_choice(data):
-    train = data.split.train
-    popular = np.bincount(train.items)[train.items] > np.quantile(np.bincount(train.items)[train.items], 0.3)
-    values = np.where(popular, 4.0, 5.0)
-    values[::50] = 1
-    split = replace(data.split, train=replace(train, values=values))
-    chosen = [build_model(settings_for({"graph.threshold": tau}), split).chosen for tau in (None, 5, "user_mean")]
-    assert chosen == [{"margin": 0.9, "sign_weight": 0.1}] * 3
-
-
 def test_parameters_are_the_numbers_that_were_learnt(data):
     def count(model, **keywords):
         return recsys.fit(model, data, {"trainer.max_epochs": 1}, **keywords).metrics["parameters"]
@@ -164,9 +145,10 @@ def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(d
             trained = recsys.fit(model, data, changes | ({"sampler.negatives": 2} if group == "sampler" else {}))
             learnt.add(weights(trained))
         except InputError as error:
-            assert "dot products" in str(error)
+            assert "dot products" in str(error) or "draws none" in str(error)
             refused.add(name)
-    assert refused == ({"whole_data", "full_softmax", "aobpr"} if model == "neumf" else set())
+    unsampled = {"whole_data", "full_softmax"}
+    assert refused == {"neumf": unsampled | {"aobpr"}, "lsgrec": unsampled, "pone_gnn": unsampled}.get(model, set())
     assert (
         len(learnt) >= len(choices) - len(refused) - 3
     )  # the signed losses can come to bpr, and one sampler is the default

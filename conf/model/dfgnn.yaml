@@ -1,0 +1,19 @@
+# @package _global_
+defaults:
+  - override /loss: bce
+label: DFGNN
+model:
+  name: dfgnn
+  _target_: recsys.models.dfgnn.DFGNN
+  dim: 64
+  layers: 2
+  contrast_weight: 1.0 # w
+  temperature: 0.5 # τ
+  contrast_items: 512 # the authors' batch
+optim:
+  l2: 0.001
+search:
+  optim.lr: {low: 0.001, high: 0.03, log: true}
+  optim.l2: {low: 0.0001, high: 0.1, log: true}
+  model.contrast_weight: {low: 0.01, high: 3, log: true}
+  model.temperature: {low: 0.05, high: 1.0, log: true}
