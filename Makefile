@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.12
 BIN := .venv/bin
 
 .PHONY: setup demo test test-slow bench results
@@ -24,13 +25,14 @@ test-slow: setup
 	$(BIN)/pytest -m slow
 
 .venv-peers/installed: benchmarks/peers.txt
-	test -x .venv-peers/bin/python || $(PYTHON) -m venv .venv-peers
+	test -x .venv-peers/bin/python || $(PEERS_PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement benchmarks/peers.txt
 	.venv-peers/bin/pip install --quiet --no-deps recbole==1.2.1
 	touch $@
 
 bench: setup .venv-peers/installed
 	$(BIN)/python -m benchmarks.against_peers $(ARGS)
+	$(if $(BASELINE),$(BIN)/python -m benchmarks.against_commit $(BASELINE))
 
 results: setup
 	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/signed

@@ -35,7 +35,7 @@ def default_run() -> None:
 
 
 def samplers() -> None:
-    job = ["model=lightgcn", "dataset=epinions", "optim.batch_size=2048"]
+    job = ["model=lightgcn", "dataset=epinions", "optim.batch_size=2048", "sampler.negatives=1"]
     uniform = step_seconds(104, *job)[0]
     for name in ("popularity", "dns", "aobpr", "srns"):
         # SRNS costs most once it has five epochs to look back on.

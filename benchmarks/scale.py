@@ -1,6 +1,6 @@
 """Time and memory at the paper's size and at ten times that: `python -m benchmarks.scale [PART ...]`.
 
-The parts are data, training, neumf and signed_filter. `data` alone gives the rows on reading.
+The parts are data, training, heavy_user and signed_filter. `data` alone gives the rows on reading.
 """
 
 import sys
@@ -27,17 +27,32 @@ print(time.perf_counter() - started)
 """
 
 
-TRAIN = """
+EPOCHS = """
 import sys
 from recsys.cli.process import prepare_process
 prepare_process()
 from recsys.cli.overrides import single_settings
 from recsys.data.prepare import prepare
 from recsys.training.loop import Training
-settings = single_settings(sys.argv[1:], [])
-(record,) = Training(settings, prepare(settings)).select().history  # with no test, so that it ranks once
-print(record["seconds/train_epoch"], record["seconds/evaluation"])
+settings = single_settings([*sys.argv[2:], "tuned=false", "eval.every=999"], [])
+
+def stop(progress):  # before any ranking, and after a first epoch that pays for fresh memory
+    if len(progress.history) > int(sys.argv[1]):
+        print(min(record["seconds/train_epoch"] for record in progress.history[1:]))
+        sys.exit()
+
+Training(settings, prepare(settings)).select(stop)
 """
+HEAVY_USER = """
+import polars as pl, recsys
+sizes = {"dataset.generate.items": 120_000, "dataset.generate.edges": 600_000}
+split = recsys.load_data("synthetic_amazon_book", sizes).split
+rows = pl.concat(map(split.frame, split.parts))
+rows.write_parquet("plain.parquet")
+heavy = pl.DataFrame({"user": "heavy", "item": split.item_ids.head(100_000), "value": rows["value"].head(100_000)})
+pl.concat([rows, heavy]).write_parquet("heavy.parquet")
+"""
+GRADIENT_MODELS = "bprmf neumf ngcf dgcf lightgcn sgl xsimgcl siren sigrec sigformer lsgrec pone_gnn dfgnn pinsage"
 
 
 def data() -> None:
@@ -51,20 +66,29 @@ def data() -> None:
     row("20M rows against 2M", f"{seconds[1] / seconds[0]:.1f} times as long", "")
 
 
+def epoch(repeats: int, *job: str) -> tuple[float, float]:
+    cost = timed(sys.executable, "-c", EPOCHS, repeats, *job)
+    return float(cost.output.splitlines()[-1]), cost.gigabytes
+
+
 def training() -> None:
-    for scale in (1, 10):
-        job = [BOOKS, f"dataset.generate.scale={scale}"]
-        recsys("data", *job)
-        cost = timed(sys.executable, "-c", TRAIN, *job, "trainer.max_epochs=1", "trainer.limit_train_batches=50")
-        epoch, evaluation = map(float, cost.output.split())
-        times = f"{epoch / 50:.3f} s a step, {evaluation:.1f} s an evaluation"
-        row(f"SiGRec on {2 * scale}M edges, 50 steps", times, f"{cost.gigabytes:.2f}")
+    for model in ("lightgcn", "sigrec"):
+        before = None
+        for scale, repeats in ((0.1, 10), (1, 3), (10, 1)):
+            recsys("data", *(job := [BOOKS, f"dataset.generate.scale={scale}"]))
+            seconds, gigabytes = epoch(repeats, f"model={model}", *job)
+            growth = f", {seconds / before:.1f} times the row above" if before else ""
+            row(f"A default {model} epoch on {2 * scale:g}M edges", f"{seconds:.3g} s{growth}", f"{gigabytes:.2f}")
+            before = seconds
 
 
-def neumf() -> None:
-    job = ["model=neumf", "dataset=synthetic_yelp", "trainer.max_epochs=1", "trainer.limit_train_batches=5"]
-    cost = timed(sys.executable, "-c", TRAIN, *job)
-    row("NeuMF ranks synthetic_yelp", f"{float(cost.output.split()[1]):.0f} s", f"{cost.gigabytes:.2f}")
+def heavy_user() -> None:
+    timed(sys.executable, "-c", HEAVY_USER)
+    for model in [*GRADIENT_MODELS.split(), "wmf", "eals"]:
+        job = [f"model={model}", "dataset=file", "dataset.threshold=4"]
+        (plain, _), (heavy, gigabytes) = (epoch(1, *job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
+        work = f"A {model} epoch on 0.6M edges, and with a further user of 100,000 items"
+        row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
 
 
 def signed_filter() -> None:
@@ -75,6 +99,6 @@ def signed_filter() -> None:
 if __name__ == "__main__":
     header(["Work", "Time", "Peak GB"])
     with scratch():
-        for part in (data, training, neumf, signed_filter):
+        for part in (data, training, heavy_user, signed_filter):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()

@@ -25,6 +25,7 @@ run_dir: null # null: a new folder under outputs/
 # Each file of dataset/ changes some of these. docs/data.md explains them.
 dataset:
   name: null
+  title: null # in tables and plots; null: the name
   path: null
   threshold: null
   format: auto

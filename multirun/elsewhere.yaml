@@ -1,4 +1,4 @@
-# Two figures published with no validation part: the epoch is chosen on one of ours, and the model is then refitted.
+# Figures published with no validation part: the epoch is chosen on one of ours, and the model is then refitted.
 hydra:
   mode: MULTIRUN
   sweeper:
@@ -8,14 +8,15 @@ hydra:
 grids:
   - model: lightgcn
     dataset: gowalla
-    sampler.positives: users
-    # An epoch has 11 steps, so with Adam's usual beta2 the first, large gradients would damp the whole run.
-    optim: {batch_size: 65536, lr: 0.02, l2: 0.0001, schedule: linear, beta2: 0.95, eps: 1.0e-10}
-    eval: {every: 40, k: "[20]"}
+    sampler: {positives: users, negatives: 1}
+    optim: {batch_size: 65536, lr: 0.02, l2: 0.0001, schedule: linear}
+    eval: {every: 40, sample: null, k: "[20]"}
     trainer.max_epochs: 440
   - model: siren
     dataset: ml_1m
     dataset.fold: 1
-    optim: {batch_size: 16384, lr: 0.02}
-    eval: {select: ndcg@10}
+    optim: {batch_size: 16384, lr: 0.02, schedule: constant, beta2: 0.999, eps: 1.0e-8}
+    eval: {select: ndcg@10, every: 2, patience: 25, sample: null}
     trainer.max_epochs: 24
+  - {model: chebycf, dataset: gowalla, tuned: paper, eval.k: "[20]", seed: 0}
+  - {model: pone_gnn, dataset: ml_1m, dataset.fold: 1, eval.select: ndcg@10}

@@ -3,6 +3,6 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      model: popularity,itemknn,ease,wmf,eals,bprmf,neumf,ngcf,dgcf,pinsage,lightgcn,sgl,xsimgcl,siren,sigrec,sigformer,signed_filter
+      model: popularity,itemknn,ease,wmf,eals,bprmf,neumf,ngcf,dgcf,pinsage,lightgcn,sgl,xsimgcl,siren,sigrec,sigformer,lsgrec,pone_gnn,dfgnn,chebycf,signed_filter
       eval.k: "[20]"
       seed: 0,1,2

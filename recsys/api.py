@@ -245,7 +245,7 @@ def evaluate(
     `evaluate(lists, data, name="als")`.
     """
     if isinstance(data, Mapping):
-        data, settings = None, {**data, **(settings or {})}
+        return evaluate(subject, None, {**data, **(settings or {})}, name=name, config_dir=config_dir, **keywords)
     choices, values = _sorted_out({**(settings or {}), **_named(keywords)})
     if isinstance(subject, str | PathLike) and Path(subject).is_dir():
         subject = load(subject)

@@ -129,7 +129,7 @@ def list_settings(name: str, of_data: Settings, values: Mapping[str, Any], confi
     blank = compose({"model": "popularity"}, {"tuned": False})
     _require_among(values := flatten(values), LIST_KEYS, blank, "cannot be set for these lists")
     taken = of_data.model_dump(include={"config_dirs", "eval", *LIST_KEYS, *DATA_KEYS})
-    model = {"model": {"name": name, "_target_": LISTS_TARGET}, "label": None, "overrides": []}
+    model: dict[str, Any] = {"model": {"name": name, "_target_": LISTS_TARGET}, "label": None, "overrides": []}
     taken["non_default"] = [key for key in of_data.non_default if is_under(key, (*LIST_KEYS, *DATA_KEYS))]
     settings = check(blank.model_dump() | taken | model).changed({"eval.max_dislike_rate": None})
     return _changed(settings, values, config_dirs)

@@ -14,10 +14,12 @@ from recsys.data.prepare import prepare
 from recsys.data.split import Edges, Split
 from recsys.graph.signed import SignedGraph
 from recsys.losses.batch import Batch
+from recsys.models.base import SolvedModel
 from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
 from recsys.settings.compose import compose
 from recsys.settings.places import GROUPS, options
+from recsys.training.components import find_class
 
 ROOT = Path(__file__).parents[1]
 SMALL = {
@@ -44,6 +46,10 @@ def own_models():
     """Those that are neither a variant nor another name of a model."""
     every = {name: settings_for(model=name) for name in options("model")}
     return [name for name, settings in every.items() if settings.tuned is True and settings.model.name == name]
+
+
+def is_solved(model):
+    return issubclass(find_class(settings_for(model=model), "model"), SolvedModel)
 
 
 def read(path, **dataset):

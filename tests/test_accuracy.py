@@ -21,6 +21,10 @@ def recall(model, data, **settings):
             pytest.param(*case, marks=SLOW)
             for case in [
                 ("siren", 0.28),
+                ("lsgrec", 0.24),
+                ("pone_gnn", 0.24),
+                ("dfgnn", 0.24),
+                ("chebycf", 0.26),
                 ("sgl", 0.28),
                 ("bprmf", 0.24),
                 ("ngcf", 0.24),
@@ -35,7 +39,7 @@ def test_amazon_music(real_data, model, least):
 
 
 def test_sigrec_where_dislikes_dominate(real_data):
-    assert recall("sigrec", recsys.load_data(real_data / "kuairec", threshold=1)) >= 0.07
+    assert recall("sigrec", recsys.load_data(real_data / "kuairec", threshold=1)) >= 0.9 * 0.0889  # popularity's
 
 
 def test_popularity_on_irgans_split_is_the_published_figure(real_data):

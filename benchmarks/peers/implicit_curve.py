@@ -7,14 +7,11 @@ import sys
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as implicit asks: it has threads of its own
 
 import numpy as np
-import scipy.sparse
 from implicit.als import AlternatingLeastSquares
 from implicit.bpr import BayesianPersonalizedRanking
-from shared import load
+from shared import like_matrix
 
-rows, *shape = load("train")
-likes = rows[rows[:, 2] == 1]
-ratings = scipy.sparse.csr_matrix((np.ones(len(likes), np.float32), (likes[:, 0], likes[:, 1])), shape=shape)
+ratings = like_matrix("train")
 name, common = sys.argv[1], {"random_state": 0, "use_gpu": False}
 if name == "wmf":
     weight, ridge = map(float, sys.argv[2:])

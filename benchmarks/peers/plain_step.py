@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
+from freerec.criterions import BPRLoss
+from freerec.graph import to_adjacency, to_normalized
 from shared import load, median_step
 from torch import Tensor, nn
 from torch_geometric.nn import LGConv, LightGCN
@@ -46,23 +48,45 @@ class PyGLightGCN(nn.Module):
         return self.model.recommendation_loss(*self.model(self.graph, pairs).chunk(2), node_id=pairs.unique())
 
 
+class FreeRecLightGCN(nn.Module):
+    """FreeRec ships no models, so this is LightGCN on its graph and its loss."""
+
+    edges, batch, negatives = likes, 2048, 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.loss = nn.Parameter(0.1 * torch.randn(n_nodes, 64)), BPRLoss()
+        self.graph = to_adjacency(*to_normalized(both_ways(likes)), num_nodes=n_nodes)
+
+    def forward(self, users: Tensor, items: Tensor, _liked: Tensor, negatives: Tensor) -> Tensor:
+        z = x = self.table
+        for _ in range(3):
+            z = z + (x := self.graph @ x)
+        rows = torch.stack([users, items, negatives[:, 0]])
+        user, item, negative = z[rows] / 4
+        penalty = self.table[rows].square().sum() / (2 * len(users))
+        return self.loss((user * item).sum(dim=1), (user * negative).sum(dim=1)) + 1e-3 * penalty
+
+
 class SiGRec(nn.Module):
     edges, batch, negatives = edges, 2048, 1
 
     def __init__(self) -> None:
         super().__init__()
         self.table = nn.Parameter(0.1 * torch.randn(n_nodes, 64))
-        self.mlp = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 64))
+        self.mlp = nn.Sequential(nn.Linear(64, 64), nn.Dropout(), nn.PReLU(), nn.Linear(64, 64), nn.Tanh())
         self.likes, self.dislikes = normalised(likes), normalised(dislikes)
 
     def forward(self, users: Tensor, items: Tensor, liked: Tensor, negatives: Tensor) -> Tensor:
-        positive = layer_mean(lambda x: torch.sparse.mm(self.likes, x), self.table, 3)
-        z = torch.cat([positive, self.mlp(layer_mean(lambda x: torch.sparse.mm(self.dislikes, x), positive, 2))], dim=1)
+        positive = layer_mean(lambda x: torch.sparse.mm(self.likes, x), self.table, 4)
+        z = torch.cat([positive, self.mlp(torch.sparse.mm(self.dislikes, positive))], dim=1)
         user, item, negative = z[users], z[items], z[negatives[:, 0]]
         loss = F.softplus((user * (negative - item)).sum(dim=1)).mean()
-        loss += 0.1 * F.cosine_embedding_loss(user, item, 2 * liked - 1, margin=0.9)
+        cosines, sampled = F.cosine_similarity(user, item), F.cosine_similarity(user, negative)
+        hinges = (1 - liked) * F.relu(cosines - 0.9) + F.relu(sampled - 0.9)
+        loss += 0.1 * (liked * (1 - cosines) + 200 * hinges).mean()
         loss += 1e-3 * self.table[torch.cat([users, items, negatives[:, 0]])].square().sum() / (2 * len(users))
-        return loss + 0.01 * sum(self.mlp[place].weight.square().sum() for place in (0, 2))
+        return loss + 0.01 * sum(self.mlp[place].weight.square().sum() for place in (0, 3))
 
 
 class SiReN(nn.Module):
@@ -84,7 +108,7 @@ class SiReN(nn.Module):
         return F.softplus(gaps).sum() + 0.05 * sum(x.square().sum() for x in (user, item, negative))
 
 
-model = {"lightgcn": PyGLightGCN, "sigrec": SiGRec, "siren": SiReN}[name]()
+model = {"lightgcn": PyGLightGCN, "freerec": FreeRecLightGCN, "sigrec": SiGRec, "siren": SiReN}[name]()
 optimizer = torch.optim.Adam(model.parameters())
 
 
@@ -95,4 +119,4 @@ def step() -> None:
     optimizer.step()
 
 
-print(json.dumps({"epoch": median_step(step) * math.ceil(len(model.edges) / model.batch)}))
+print(json.dumps(median_step(step) * math.ceil(len(model.edges) / model.batch)))

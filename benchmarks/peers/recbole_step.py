@@ -1,4 +1,8 @@
-"""RecBole's epoch on the likes, as its median step times its steps, with its own loader and sampler."""
+"""RecBole on the likes, with its own loader and sampler.
+
+With a model's name: its epoch, as its median step times its steps. With `ranking`: LightGCN's full validation. With
+`curve`: LightGCN's embeddings after each epoch, each in a file, with the training time that it took to get there.
+"""
 
 import json
 import sys
@@ -11,7 +15,10 @@ import numpy as np
 import scipy.sparse
 from shared import load, median_step
 
-name = sys.argv.pop()  # RecBole would read it too
+task = sys.argv.pop()  # RecBole would read it too
+name = "LightGCN" if task in ("ranking", "curve") else task
+TUNED = {"learning_rate": 0.01, "reg_weight": 0.002, "require_pow": True}  # as `recsys tune` found them for Epinions
+PATIENCE = 3
 # Its last release predates NumPy 2 and SciPy 1.13, and imports Ray only for tuning.
 for removed, kind in {"float_": np.float64, "complex_": np.complex128, "unicode_": np.str_}.items():
     setattr(np, removed, kind)
@@ -36,7 +43,7 @@ options = {
     "metrics": ["Precision", "Recall", "NDCG"],
     "valid_metric": "NDCG@20",
 }
-settings = config.Config(name, "liked", config_dict=options)
+settings = config.Config(name, "liked", config_dict=options | (TUNED if task == "curve" else {}))
 loader, validation, _ = data.data_preparation(settings, data.create_dataset(settings))
 model = utils.get_model(name)(settings, loader._dataset)
 trainer = utils.get_trainer(settings["MODEL_TYPE"], name)(settings, model.train())
@@ -50,9 +57,31 @@ def step() -> None:
     trainer.optimizer.step()
 
 
-result = {"epoch": median_step(step) * len(loader)}
-if name == "LightGCN":
-    started = time.perf_counter()
-    trainer.evaluate(validation, load_best_model=False)
-    result["evaluation"] = time.perf_counter() - started
-print(json.dumps(result))
+def validate() -> float:
+    return trainer.evaluate(validation, load_best_model=False)["ndcg@20"]
+
+
+def in_our_order(embeddings: np.ndarray, field: str, size: int) -> np.ndarray:
+    table = np.zeros((size, embeddings.shape[1]), np.float32)
+    table[loader._dataset.field2id_token[field][1:].astype(int)] = embeddings[1:]
+    return table
+
+
+def curve() -> dict[str, float]:
+    files, scores, seconds = {}, [], 0.0
+    while not scores or len(scores) - np.argmax(scores) <= PATIENCE:
+        started = time.perf_counter()
+        trainer._train_epoch(loader, len(scores))
+        seconds += time.perf_counter() - started
+        scores.append(validate())
+        sides = zip(model.forward(), ("user_id", "item_id"), load("train")[1:], strict=True)
+        tables = [in_our_order(side.detach().numpy(), *rest) for side, *rest in sides]
+        np.savez(file := f"recbole-{len(scores)}.npz", *tables)
+        files[file] = seconds
+    return files
+
+
+if task == "curve":
+    print(json.dumps(curve()))
+else:
+    print(json.dumps(median_step(validate, most=2) if task == "ranking" else median_step(step) * len(loader)))

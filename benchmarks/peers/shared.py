@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+import scipy.sparse
 
 STEP_BUDGET_SECONDS = 4
 
@@ -15,7 +16,13 @@ def load(part: str) -> tuple[np.ndarray, int, int]:
     return content["edges"].astype(np.int64), *map(int, content["shape"])
 
 
-def median_step(step: Callable[[], None], most: int = 60) -> float:
+def like_matrix(part: str) -> scipy.sparse.csr_matrix:
+    rows, *shape = load(part)
+    likes = rows[rows[:, 2] == 1]
+    return scipy.sparse.csr_matrix((np.ones(len(likes), np.float32), (likes[:, 0], likes[:, 1])), shape=shape)
+
+
+def median_step(step: Callable[[], object], most: int = 60) -> float:
     """The first step is left out, which favours the peer."""
     step()
     times: list[float] = []

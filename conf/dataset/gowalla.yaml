@@ -1,4 +1,5 @@
 name: gowalla
+title: Gowalla
 format: adjacency
 layouts:
   - {train: gowalla/train.txt, test: gowalla/test.txt}

@@ -2,6 +2,7 @@
 # SIGformer's split, under its protocol: validation items stay in the test ranking, and overlapping rows are kept.
 dataset:
   name: kuairec
+  title: KuaiRec
   threshold: 1
   keep_overlap: true
   layouts:

@@ -1,4 +1,5 @@
 name: mind
+title: MIND
 threshold: 1
 format: impressions
 time_format: month_first

@@ -1,4 +1,5 @@
 name: ml_100k
+title: MovieLens-100K
 threshold: 4
 layouts:
   - all: ml-100k/u.data

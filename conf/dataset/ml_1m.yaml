@@ -1,4 +1,5 @@
 name: ml_1m
+title: MovieLens-1M
 threshold: 4
 layouts:
   - all: ml-1m/ratings.dat

@@ -1,4 +1,5 @@
 name: wechat
+title: WeChat
 threshold: 1
 labels: {like: 1, dislike: 0, "1": 1, "0": 0, "-1": 0}
 layouts:

@@ -1,4 +1,5 @@
 name: wechat_challenge
+title: WeChat challenge
 threshold: 1
 format: wechat_challenge
 watch_ratio: [0.2, 0.8] # watched less than the first: a dislike; at least the second: a like

@@ -1,4 +1,5 @@
 name: yelp
+title: Yelp
 threshold: 4
 path_core: 20 # for a raw release at dataset.path; SiReN's file is filtered already
 layouts:

@@ -1,4 +1,5 @@
 name: yelp2018
+title: Yelp2018
 format: adjacency
 layouts:
   - {train: yelp2018/train.txt, test: yelp2018/test.txt}

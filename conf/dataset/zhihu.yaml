@@ -1,4 +1,5 @@
 name: zhihu
+title: Zhihu
 threshold: 1
 format: zhihu
 core: 20

@@ -10,9 +10,10 @@ model:
   correlation_weight: 0.01
   correlation_sample: 128 # edges of each batch whose users and items enter the distance correlation
 optim:
-  l2: 0.01
+  lr: 0.015
+  l2: 0.02
 search:
-  optim.lr: {low: 0.001, high: 0.03, log: true}
-  optim.l2: {low: 0.0001, high: 0.03, log: true}
+  optim.lr: {low: 0.005, high: 0.05, log: true}
+  optim.l2: {low: 0.0001, high: 0.05, log: true}
   model.layers: [1, 2]
   model.correlation_weight: [0.0, 0.01, 0.1]

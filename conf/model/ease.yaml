@@ -3,8 +3,8 @@ label: EASE
 model:
   name: ease
   _target_: recsys.models.ease.EASE
-  ridge: 250.0
-  dislike_weight: 0.0 # what a dislike counts for, where a like counts 1
+  ridge: auto # the model chooses on validation
+  dislike_weight: auto # 0 is the model as published, on the likes alone
 trainer:
   max_epochs: 1
 search:

@@ -4,8 +4,8 @@ model:
   name: itemknn
   _target_: recsys.models.itemknn.ItemKNN
   neighbours: 500
-  shrink: 100.0
-  dislike_weight: 0.0 # what a dislike counts for, where a like counts 1
+  shrink: auto # the model chooses on validation
+  dislike_weight: auto # 0 is the usual model, on the likes alone
 trainer:
   max_epochs: 1
 search:

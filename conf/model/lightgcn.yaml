@@ -5,7 +5,10 @@ model:
   _target_: recsys.models.lightgcn.LightGCN
   dim: 64
   layers: 3
+  init_std: 0.01
+optim:
+  lr: 0.03
 search:
-  optim.lr: {low: 0.003, high: 0.03, log: true}
-  optim.l2: {low: 0.00003, high: 0.01, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}
+  optim.l2: {low: 0.00003, high: 0.02, log: true}
   model.layers: [2, 3, 4]

@@ -12,9 +12,9 @@ model:
 sampler:
   negatives: 4
 optim:
-  lr: 0.003
-  l2: 0.01
+  lr: 0.01
+  l2: 0.02
 search:
-  optim.lr: {low: 0.0005, high: 0.01, log: true}
-  optim.l2: {low: 0.00001, high: 0.03, log: true}
+  optim.lr: {low: 0.002, high: 0.04, log: true}
+  optim.l2: {low: 0.00001, high: 0.1, log: true}
   model.dropout: [0.0, 0.2, 0.5]

@@ -13,10 +13,10 @@ model:
   hops: 2
   use_features: true # those of dataset.items and dataset.users, where there are any
 optim:
-  lr: 0.003
+  lr: 0.01
   l2: 0.1
 search:
-  optim.lr: {low: 0.0005, high: 0.01, log: true}
+  optim.lr: {low: 0.002, high: 0.03, log: true}
   optim.l2: {low: 0.0001, high: 1.0, log: true}
   loss.gap: {low: 0.1, high: 2.0, log: true}
   model.neighbours: [5, 10, 20, 50]

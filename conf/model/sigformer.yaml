@@ -11,6 +11,7 @@ model:
   eigenvectors: 64
   dislike_weight: 0.2 # α
 optim:
+  lr: 0.01
   batch_size: all
   l2: 0.0001
 trainer:

@@ -4,7 +4,7 @@ model:
   name: sigrec
   _target_: recsys.models.sigrec.SiGRec
   dim: 64
-  layers: 3
+  layers: 4
   negative_layers: 1
   negative_mean: false
   mlp: prelu_tanh
@@ -20,11 +20,11 @@ model:
   negative_encoder: true
   sign_loss: true
 optim:
-  l2: 0.003
+  l2: 0.002
 search:
-  optim.lr: {low: 0.003, high: 0.03, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.0001, high: 0.01, log: true}
   model.layers: [2, 3, 4]
-  model.margin: [0.3, 0.5, 0.7, 0.9]
-  model.sign_weight: {low: 0.01, high: 100, log: true}
+  model.margin: [0.5, 0.7, 0.9]
+  model.sign_weight: {low: 0.01, high: 3, log: true}
   model.mlp_l2: {low: 0.001, high: 0.1, log: true}

@@ -7,4 +7,5 @@ precision: 32-true # or bf16-mixed, 16-mixed
 gradient_clip_val: null
 limit_train_batches: null # steps an epoch, for a quick look
 threads: null # null: every core, shared out between ranks and parallel jobs
+compile: false # torch.compile for the encoder in training; on the CPU it needs a C++ compiler
 checkpoint_seconds: 5 # the least time between two checkpoints

@@ -101,7 +101,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("runs", nargs="*", metavar="RUN", help="run folders, sweep folders or MLflow run ids (default: outputs/)")
         add("--experiment", metavar="NAME", help="every run of this MLflow experiment")
         add("--out", type=Path, metavar="FOLDER", help="for the tables, the plots and the page")
-        add("--test", choices=["users", "seeds"], default="users", help="paired over users, or the paper's over seeds")
+        add("--config", type=Path, metavar="FILE", help="a YAML file of rows, names, metrics and their order")
+        add("--test", choices=["users", "seeds"], help="paired over users (default), or the paper's over seeds")
         add("--model", metavar="NAME", help="the featured row (default: the best on validation)")
         add(
             "--analyses", action=argparse.BooleanOptionalAction, help="ranks and groups (default: where they are quick)"

@@ -5,7 +5,8 @@ from rich.text import Text
 from recsys.cli import terminal
 from recsys.cli.lookup import tracking_uri
 from recsys.reporting.document import Cell, Table
-from recsys.reporting.report import build, write
+from recsys.reporting.output import write
+from recsys.reporting.report import build
 from recsys.runs.folder import OUTPUTS
 from recsys.runs.lookup import experiment_paths, find_path
 
@@ -19,11 +20,15 @@ def run(options: Namespace) -> int:
         paths += experiment_paths(options.experiment, uri)
     elif not paths:
         paths = [OUTPUTS]
-    sections = build(paths, options.out is not None, options.model, options.test, options.analyses)
+    sections = build(paths, options.out is not None, options.model, options.test, options.analyses, options.config)
     if options.out:
         write(sections, options.out, options.overwrite)
-    for table in (table for section in sections for table in section.tables if table.in_terminal):
+    paper, *others = sections  # the terminal is read from its end, so what sums up comes last
+    for table in (table for section in (*others, paper) for table in section.tables if table.in_terminal):
         _show(table)
+    for section in (section for section in sections if section.findings):
+        terminal.say(f"\n{section.title}", "bold")
+        terminal.say("\n".join(section.findings))
     if options.out:
         terminal.say(f"\nWritten to {options.out}: report.html, report.md, report.tex, tables/ and plots/.")
     else:
@@ -38,11 +43,11 @@ def _styled(cell: Cell) -> Text:
 
 def _show(table: Table) -> None:
     """A table too wide for the terminal is shown in parts, each with the first columns."""
-    rows = table.rows
+    rows, header = table.rows, table.full_header
     if not table.is_brief:  # the long table of tests, of which there is room for one metric
         rows = [row for row in rows if row[0] == rows[-1][0]]
     lines = [list(map(_styled, row)) for row in rows]
-    widths = [max(map(len, column)) + COLUMN_PADDING for column in zip(table.header, *lines, strict=True)]
+    widths = [max(map(len, column)) + COLUMN_PADDING for column in zip(header, *lines, strict=True)]
     fixed = list(range(table.text_columns))
     parts: list[list[int]] = [[]]
     for place in range(table.text_columns, len(widths)):
@@ -52,6 +57,6 @@ def _show(table: Table) -> None:
     terminal.say(f"\n{table.title}", "bold")
     for part in parts:
         shown = [[line[column] for column in fixed + part] for line in lines]
-        terminal.show_table([table.header[column] for column in fixed + part], shown, table.text_columns)
-    for note in filter(None, [*table.notes, table.hint]):
+        terminal.show_table([header[column] for column in fixed + part], shown, table.text_columns)
+    for note in filter(None, [*table.remarks, table.hint]):
         terminal.say(note, "dim")

@@ -27,7 +27,7 @@ from recsys.settings.dataset import DatasetSettings
 from recsys.settings.schema import Settings
 
 _READERS = {"zhihu": read_zhihu, "wechat_challenge": read_wechat_challenge}
-_NOT_IN_CACHE_KEY = {"download", "url", "checksum", "terms", "stand_in", "layouts"}
+_NOT_IN_CACHE_KEY = {"title", "download", "url", "checksum", "terms", "stand_in", "layouts"}
 _DAMAGE = (
     OSError,
     EOFError,

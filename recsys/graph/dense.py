@@ -5,14 +5,54 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.grad import conv2d_weight
 
 from recsys.data.split import scramble
 
+HAS_ONEDNN_AND_MKL = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+LARGE_PRODUCT = 1 << 26  # multiplications, which repay the kernel that oneDNN builds for each new shape
+
+
+def _suits_onednn(x: Tensor, columns: int) -> bool:
+    is_plain = x.device.type == "cpu" and x.dtype == torch.float32
+    return HAS_ONEDNN_AND_MKL and is_plain and x.numel() * columns >= LARGE_PRODUCT
+
+
+def _as_image(x: Tensor) -> Tensor:
+    return x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """F.linear. A large one is a 1 × 1 convolution, for which torch calls oneDNN: on AMD, twice as fast as its MKL.
+
+    The dilation changes nothing for that kernel, but without it torch leaves oneDNN out when it has one thread.
+    """
+    if not _suits_onednn(x, len(weight)):
+        return F.linear(x, weight, bias)
+    image = F.conv2d(_as_image(x), weight[:, :, None, None], bias, dilation=2)
+    return image.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+
+
+class Linear(nn.Linear):
+    """For a layer that reads whole tables."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
+
+
+def column_products(left: Tensor, right: Tensor) -> Tensor:
+    """leftᵀ · right for two tall matrices, without a gradient. It is the gradient of `linear`'s weight."""
+    if not _suits_onednn(left, right.shape[1]):
+        return left.T @ right
+    shape = (left.shape[1], right.shape[1], 1, 1)
+    return conv2d_weight(_as_image(right), shape, _as_image(left), dilation=2).flatten(1)
+
 
 def inner_products(left: Tensor, right: Tensor) -> Tensor:
-    """left · rightᵀ, without a gradient. With few rows on the left, BLAS is up to twice as fast at the transpose."""
-    return (right.detach() @ left.detach().T).T
+    """left · rightᵀ, without a gradient. With few rows on the left, the transpose is up to twice as fast."""
+    return linear(right.detach(), left.detach()).T
 
 
 def squared_lengths(x: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import torch
 from torch import Tensor
 
+from recsys.graph.dense import column_products, linear
 from recsys.graph.kernels import in_full_precision
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
@@ -72,7 +73,7 @@ class _SummedLogSumExp(torch.autograd.Function):
         # Cosines over a temperature are too small to overflow, which spares two passes to find and take off the peak.
         is_tame = keys.device.type == "cpu" and queries.norm(dim=1).max() * keys.norm(dim=1).max() < TAME_LOGIT
         for chunk, weight, grad in zip(queries.split(step), weights.split(step), grad_queries.split(step), strict=True):
-            logits = keys @ (chunk * math.log2(math.e)).T  # by key, and in base 2: both are the faster way
+            logits = linear(keys, chunk * math.log2(math.e))  # by key, and in base 2: both are the faster way
             if not is_tame:
                 peak = logits.amax(dim=0)
                 total += weight @ peak * math.log(2)
@@ -80,8 +81,8 @@ class _SummedLogSumExp(torch.autograd.Function):
             mass = logits.exp2_().sum(dim=0)
             total += weight @ mass.log()
             scale = (weight / mass)[:, None]
-            torch.mul(logits.T @ keys, scale, out=grad)
-            grad_keys.addmm_(logits, chunk * scale)
+            torch.mul(column_products(logits, keys), scale, out=grad)
+            grad_keys += linear(logits, (chunk * scale).T)
         ctx.save_for_backward(grad_queries, grad_keys)
         return total
 

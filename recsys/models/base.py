@@ -81,7 +81,7 @@ class EmbeddingModel(Recommender):
     unit_length = False  # set by a loss on cosines
     epoch = 0  # the one in training, counted from 0
 
-    def __init__(self, graph: SignedGraph, dim: int, activations: float = 0) -> None:
+    def __init__(self, graph: SignedGraph, dim: int, activations: float = 0, init_std: float = 0.1) -> None:
         """`activations` is how many more tables of this size a step keeps, for the estimate of memory."""
         super().__init__(graph)
         needed = 4 * graph.n_nodes * dim * (TABLES_IN_TRAINING + activations)
@@ -89,7 +89,7 @@ class EmbeddingModel(Recommender):
             needed, f"Training {graph.n_nodes:,} embeddings of width {dim}", "Lower model.dim or model.layers."
         )
         self.table = nn.Embedding(graph.n_nodes, dim)  # the users, then the items
-        nn.init.normal_(self.table.weight, std=0.1)
+        nn.init.normal_(self.table.weight, std=init_std)
 
     def encode(self, nodes: Tensor) -> Tensor:
         """The final embeddings of these nodes, which are distinct and ascending."""

@@ -3,7 +3,7 @@ from typing import Annotated
 import torch
 from torch import Tensor, nn
 
-from recsys.graph.dense import unit_rows
+from recsys.graph.dense import Linear, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import rows_of, take
 from recsys.losses.batch import Batch
@@ -17,6 +17,7 @@ class DFGNN(EmbeddingModel):
 
     X_{l+1} = Linear_l([S(A⁺ + I) X_l ; (I − S⁻) X_l])      Z = X_L
     loss = BCE over the likes + w · mean(−y cos(e_u, e_i)/τ + log Σ_j exp(cos(e_u, e_j)/τ)),  y = ±1, j of the batch
+           + λ · Reg(Z)
     """
 
     signed = needs_dislikes = True
@@ -32,7 +33,7 @@ class DFGNN(EmbeddingModel):
     ) -> None:
         super().__init__(graph, dim, activations=5 * layers)
         self.likes, self.dislikes = graph.adjacency("likes").with_loops(), graph.adjacency("dislikes")
-        self.mixers = nn.ModuleList(nn.Linear(2 * dim, dim) for _ in range(layers))
+        self.mixers = nn.ModuleList(Linear(2 * dim, dim) for _ in range(layers))
         for weight in self.parameters():
             if weight.dim() == 2:
                 nn.init.xavier_uniform_(weight)
@@ -48,6 +49,9 @@ class DFGNN(EmbeddingModel):
 
     def ranking_weights(self, batch: Batch) -> Tensor:
         return batch.liked * self.like_weight
+
+    def penalty(self, batch: Batch) -> Tensor:
+        return batch.half_mean_square(batch.z)  # on the table, the linear layers would grow to undo it
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         table = batch.with_embeddings(unit_rows(rows_of(self.table, batch.nodes)))

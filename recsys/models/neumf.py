@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout, inner_products
+from recsys.graph.dense import Linear, dropout, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import rows_of
 from recsys.models.base import EmbeddingModel
@@ -36,10 +36,10 @@ class NeuMF(EmbeddingModel):
         nn.init.normal_(self.table.weight, std=0.01)
         self.widths, self.dropout = [product_dim, dim], dropout
         # The first layer is the sum of a user's part and an item's part, each worked out once for all its pairs.
-        self.from_user, self.from_item = nn.Linear(dim, hidden[0]), nn.Linear(dim, hidden[0], bias=False)
-        self.tower = nn.ModuleList(nn.Linear(*widths) for widths in pairwise(hidden))
+        self.from_user, self.from_item = Linear(dim, hidden[0]), Linear(dim, hidden[0], bias=False)
+        self.tower = nn.ModuleList(Linear(*widths) for widths in pairwise(hidden))
         self.product_weights = nn.Parameter(torch.ones(product_dim))
-        self.output = nn.Linear(hidden[-1], 1)
+        self.output = Linear(hidden[-1], 1)
 
     def encode(self, nodes: Tensor) -> Tensor:
         return rows_of(self.table, nodes)

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout, unit_rows
+from recsys.graph.dense import Linear, dropout, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.models.base import EmbeddingModel
@@ -28,8 +28,8 @@ class NGCF(EmbeddingModel):
         super().__init__(graph, dim, activations=8 * layers)
         self.neighbours = graph.adjacency().with_loops_by_row()
         self.message_dropout, self.node_dropout = message_dropout, node_dropout
-        self.sums = nn.ModuleList(nn.Linear(dim, dim) for _ in range(layers))
-        self.products = nn.ModuleList(nn.Linear(dim, dim) for _ in range(layers))
+        self.sums = nn.ModuleList(Linear(dim, dim) for _ in range(layers))
+        self.products = nn.ModuleList(Linear(dim, dim) for _ in range(layers))
         for weight in self.parameters():
             if weight.dim() == 2:
                 nn.init.xavier_uniform_(weight)

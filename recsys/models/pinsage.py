@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import unit_rows
+from recsys.graph.dense import Linear, unit_rows
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
 from recsys.graph.walks import important_neighbours
@@ -31,9 +31,9 @@ class PinSAGE(EmbeddingModel):
     ) -> None:
         super().__init__(graph, dim, activations=8 * layers)
         self.importance = important_neighbours(graph.adjacency(), neighbours, walks, hops)
-        self.messages = nn.ModuleList(nn.Linear(dim, dim) for _ in range(layers))
-        self.updates = nn.ModuleList(nn.Linear(2 * dim, dim) for _ in range(layers))
-        self.output = nn.Sequential(nn.Linear(dim, dim), nn.ReLU(), nn.Linear(dim, dim, bias=False))
+        self.messages = nn.ModuleList(Linear(dim, dim) for _ in range(layers))
+        self.updates = nn.ModuleList(Linear(2 * dim, dim) for _ in range(layers))
+        self.output = nn.Sequential(Linear(dim, dim), nn.ReLU(), Linear(dim, dim, bias=False))
         for name, weight in self.named_parameters():
             if name.endswith("bias"):  # they would swamp the small embeddings, and make all nodes alike at the start
                 nn.init.zeros_(weight)
@@ -41,7 +41,7 @@ class PinSAGE(EmbeddingModel):
                 nn.init.orthogonal_(weight, gain=2**0.5)
         sides = {"users": graph.user_features, "items": graph.item_features} if use_features else {}
         self.from_features = nn.ModuleDict(
-            {f"of_{side}": nn.Linear(f.shape[1], dim, bias=False) for side, f in sides.items() if f is not None}
+            {f"of_{side}": Linear(f.shape[1], dim, bias=False) for side, f in sides.items() if f is not None}
         )
         for side, features in sides.items():
             self.register_buffer(

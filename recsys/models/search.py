@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from recsys.evaluation.ranking import Scorer
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import SolvedModel, Validate
 from recsys.settings.kinds import Auto
@@ -30,14 +29,21 @@ class SelfTuningModel(SolvedModel):
     ) -> dict[str, float]:
         """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
 
-        def scorer_at(point: Point) -> Scorer:
+        adopted = None
+
+        def move_to(point: Point) -> None:
+            nonlocal adopted
             self.chosen = {name: point[name] for name in self.space}
-            adopt(point)
-            return self.scorer()
+            if point != adopted:
+                adopt(adopted := point)
+
+        def merit(point: Point) -> float:
+            move_to(point)
+            return validate(self.scorer())
 
         space = {name: values for name, values in self.space.items() if name not in idle}
-        best, trials = coordinate_search(lambda point: validate(scorer_at(point)), self.start, space)
-        scorer_at(best)
+        best, trials = coordinate_search(merit, self.start, space)
+        move_to(best)
         return {"trials": float(trials)}
 
 

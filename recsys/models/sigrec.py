@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout, tanh
+from recsys.graph.dense import Linear, dropout, tanh
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
@@ -51,7 +51,7 @@ class SiGRec(EmbeddingModel):
         self.layers, self.negative_layers, self.negative_mean = layers, negative_layers, negative_mean
         self.is_bounded, self.dropout = mlp == "prelu_tanh", dropout
         between = nn.PReLU() if self.is_bounded else nn.ReLU()
-        self.mlp = nn.Sequential(nn.Linear(dim, dim), between, nn.Linear(dim, dim)) if negative_encoder else None
+        self.mlp = nn.Sequential(Linear(dim, dim), between, Linear(dim, dim)) if negative_encoder else None
         self.margin, self.sampled_margin, self.sign_weight, self.omega = margin, sampled_margin, sign_weight, omega
         self.l2_on, self.mlp_l2, self.sign_loss = l2_on, mlp_l2, sign_loss
         # One more of each sign, so that the dislike of an item with no other edge still counts for something.
@@ -88,6 +88,6 @@ class SiGRec(EmbeddingModel):
                 loss = loss + self.omega * F.relu(batch.negative_cosines - self.sampled_margin).mean()
             terms |= {"sign": self.sign_weight * loss, "dislikes_past_margin": active}
         if self.mlp is not None:
-            weights = [layer.weight for layer in self.mlp if isinstance(layer, nn.Linear)]
+            weights = [layer.weight for layer in self.mlp if isinstance(layer, Linear)]
             terms["mlp_l2"] = self.mlp_l2 * torch.cat(weights).square().sum()
         return terms

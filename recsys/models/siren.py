@@ -3,7 +3,7 @@ from typing import Annotated
 import torch
 from torch import Tensor, nn
 
-from recsys.graph.dense import dropout, tanh
+from recsys.graph.dense import Linear, dropout, tanh
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import rows_of
@@ -31,8 +31,8 @@ class SiReN(EmbeddingModel):
         super().__init__(graph, dim, activations=20)
         self.likes, self.layers, self.dropout = graph.adjacency("likes"), layers, dropout
         self.negative_table = nn.Embedding(graph.n_nodes, dim)
-        self.first, self.second = nn.Linear(dim, dim), nn.Linear(dim, dim)
-        self.attention, self.query = nn.Linear(dim, dim), nn.Linear(dim, 1, bias=False)
+        self.first, self.second = Linear(dim, dim), Linear(dim, dim)
+        self.attention, self.query = Linear(dim, dim), Linear(dim, 1, bias=False)
         for layer in (self.table, self.negative_table, self.first, self.second):
             nn.init.xavier_normal_(layer.weight)
 

@@ -6,7 +6,8 @@ from recsys.data.account import listed
 from recsys.evaluation.warm import describe_cold_users
 from recsys.files import hash_json
 from recsys.reporting.document import CUT_SHORT
-from recsys.reporting.results import Run, grouped
+from recsys.reporting.run import Run, grouped
+from recsys.reporting.words import joined
 from recsys.runs.identity import conflicts
 
 MOST_NAMES = 6
@@ -14,6 +15,10 @@ MOST_NAMES = 6
 
 def _listed(names: Iterable[str], separator: str = ", ") -> str:
     return listed(list(dict.fromkeys(names)), MOST_NAMES, separator)
+
+
+def _each_of(names: list[str]) -> str:
+    return "each of " * (len(set(names)) > 1) + joined(names)
 
 
 def cold_users(runs: Sequence[Run]) -> list[str]:
@@ -35,7 +40,8 @@ def cold_users(runs: Sequence[Run]) -> list[str]:
 
 def training(runs: Sequence[Run]) -> list[str]:
     notes = []
-    if short := [f"{run.method} {run.cut_short}" for run in runs if run.cut_short]:
+    by_cause = grouped((run for run in runs if run.cut_short), lambda run: run.cut_short)
+    if short := [f"{_each_of([run.method for run in own])} {cause}" for cause, own in by_cause.items()]:
         notes.append(f"{CUT_SHORT} Training was cut short, so a difference may be only that: {_listed(short, '; ')}.")
     # A limit matters only where it was reached, and where another run of the same kind went beyond it.
     by_gradient = [run for run in runs if run.is_by_gradient]
@@ -48,6 +54,23 @@ def training(runs: Sequence[Run]) -> list[str]:
     return notes
 
 
+def given_lists(runs: Sequence[Run]) -> list[str]:
+    """What was amiss in other systems' lists, such as users who have none."""
+    notes = (f"{run.method}: {note}" for run in runs if run.is_given for note in run.metrics["lists"]["notes"])
+    return list(dict.fromkeys(notes))
+
+
+def dislike_limits(runs: Sequence[Run]) -> str | None:
+    """The values of `eval.max_dislike_rate`, with the methods unless all have the same."""
+    limits = grouped(runs, lambda run: run.settings.eval.max_dislike_rate)
+    named = [
+        f"{limit:g}" + f" for {joined(run.method for run in own)}" * (len(limits) > 1)
+        for limit, own in limits.items()
+        if limit is not None
+    ]
+    return ", ".join(named) or None
+
+
 def idle_keys(runs: Sequence[Run]) -> list[str]:
     """The settings that were varied on their own among these runs, and never changed the weights or a metric."""
     idle = []
@@ -56,7 +79,10 @@ def idle_keys(runs: Sequence[Run]) -> list[str]:
             continue
         alike = grouped(runs, lambda run: hash_json([run.choices | {key: None}, run.settings.seed]))  # noqa: B023
         outcomes = [
-            {hash_json([run.manifest["hashes"]["weights"], run.metrics["valid"], run.metrics["test"]]) for run in group}
+            {
+                hash_json([run.manifest["hashes"].get("weights"), run.metrics["valid"], run.metrics["test"]])
+                for run in group
+            }
             for group in alike.values()
             if len({str(run.choices.get(key)) for run in group}) > 1
         ]
@@ -79,6 +105,9 @@ def mixed_code(runs: Sequence[Run]) -> list[str]:
         notes.append(f"These runs come from {len(versions)} versions of the code of recsys.")
     if names := conflicts(run.manifest for run in runs):
         notes.append(f"These runs used more than one version of {_listed(names)}.")
+    definitions = {(name, str(x)) for run in runs for name, x in run.settings.eval.metrics.items() if x}
+    if unlike := [name for name, found in grouped(sorted(definitions), lambda pair: pair[0]).items() if len(found) > 1]:
+        notes.append(f"These runs define the metric {_listed(unlike)} in more than one way; see each config.yaml.")
     mixed = [run for run in runs if run.manifest.get("edited_meanwhile") or run.manifest.get("resumed_with")]
     if mixed:
         names = [run.folder.path.name for run in mixed]

@@ -117,6 +117,15 @@
       metrics: [recall@20, ndcg@20]
       models:
         lightgcn: [0.1824, 0.1547]
+- source: ChebyCF's code
+  citation: The repository of Kim et al., ChebyCF, SIGIR 2025
+  protocol: LightGCN's train and test files, with no validation part; compare with tuned=paper refit=true
+  datasets:
+    gowalla:
+      sizes: {users: 29858, items: 40981, edges: 1027370, dislike_share: 0.0}
+      metrics: [recall@20, ndcg@20]
+      models:
+        chebycf: [0.1941, 0.1616]
 - source: LightGCN paper
   citation: He et al., LightGCN, SIGIR 2020, by way of third parties' summaries of its table
   protocol: its own train and test files, with no validation part; compare with refit=true
@@ -136,3 +145,13 @@
       metrics: [precision@10, recall@10, ndcg@10, precision@15, recall@15, ndcg@15, precision@20, recall@20, ndcg@20]
       models:
         siren: [0.2614, 0.1900, 0.3215, 0.2299, 0.2418, 0.3182, 0.2093, 0.2857, 0.3220]
+- source: Pone-GNN's code
+  citation: The README of the code of Liu et al., Pone-GNN, ACM TORS 2025
+  protocol: SiReN's 80/20 folds, with no validation part; compare with dataset.fold=1 refit=true
+  datasets:
+    ml_1m:
+      sizes: {users: 6040, items: 3706, edges: 1000209, dislike_share: 0.425}
+      caveat: That code chooses its epoch on the test part, and does not run as it is published.
+      metrics: [ndcg@10]
+      models:
+        pone_gnn: [0.3816]

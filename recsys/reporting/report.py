@@ -1,73 +1,107 @@
-"""A whole report: its sections, and its folder of files."""
+"""A whole report, from folders of runs to its sections."""
 
-import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
 from recsys.errors import InputError
-from recsys.files import HASH_LENGTH, atomic, hash_file, read_json, write_json
+from recsys.reporting.comparison import Comparison
+from recsys.reporting.config import ConfigError, read_config
 from recsys.reporting.document import Cell, Plot, Section, Table
-from recsys.reporting.results import Comparison, collect, compare
-from recsys.reporting.tables import comparison_tables, require_model
-from recsys.runs.folder import OUTPUTS, slug
+from recsys.reporting.findings import findings
+from recsys.reporting.formats import frame
+from recsys.reporting.output import write
+from recsys.reporting.paper import datasets_across, models_across
+from recsys.reporting.results import collect, compare
+from recsys.reporting.selection import with_known_names
+from recsys.reporting.standings import featured_row
+from recsys.reporting.tables import comparison_tables
+from recsys.runs.folder import OUTPUTS
 
 QUICK_ANALYSIS_CELLS = 4e8  # users × items, summed over the rows
-OWN_FILES = ".report.json"
+
+ConfigSource = str | PathLike | Mapping[str, Any] | None
 
 
 def build(
-    paths: Sequence[Path], with_plots: bool, model: str | None = None, test: str = "users", analyses: bool | None = None
+    paths: Sequence[Path],
+    with_plots: bool,
+    model: str | None = None,
+    test: str | None = None,
+    analyses: bool | None = None,
+    config: ConfigSource = None,
 ) -> list[Section]:
-    """`analyses=None` makes them only where they take a few seconds."""
-    runs, left_out = collect(paths)
-    if not runs:
-        reasons = "".join(f"\n  {path}: {reason}" for path, reason in left_out[:10])
-        raise InputError(f"There is no finished run to report on.{reasons}")
-    comparisons = compare(runs)
-    require_model(comparisons, model)
+    """`model` and `test` beat the config. `analyses=None` makes them only where they take a few seconds."""
+    try:
+        comparisons, left_out = _compared(paths, config, {"featured": model, "test": test})
+    except ConfigError as error:
+        raise InputError(f"{config if isinstance(config, str | PathLike) else 'config'}: {error}") from None
     is_quick = sum(map(_cells, comparisons)) <= QUICK_ANALYSIS_CELLS
-    sections = []
+    sections = [Section("paper", "For the paper", [datasets_across(comparisons), models_across(comparisons)])]
     for comparison in comparisons:
-        tables = comparison_tables(comparison, model, test)
+        tables = comparison_tables(comparison)
         if analyses is None and not is_quick:
             hint = "The ranks of likes and dislikes, and recall by group, take longer at this size: add --analyses."
             tables[0] = replace(tables[0], hint=hint)
         sections.append(_section(comparison, tables, with_plots, is_quick if analyses is None else analyses))
     if left_out:
-        rows = [[Cell(str(path)), Cell(reason)] for path, reason in left_out]
-        sections.append(Section("runs", [Table("left-out", "Left out", ["Run", "Why"], rows, text_columns=2)], []))
+        rows = [[Cell(what), Cell(reason)] for what, reason in left_out]
+        table = Table("left-out", "Left out", ["Run", "Why"], rows, topic="Left out", text_columns=2, wraps=True)
+        sections.append(
+            Section("runs", "Runs", [table], findings=["Some runs were left out. The last table says why."])
+        )
     return sections
+
+
+def _compared(
+    paths: Sequence[Path], source: ConfigSource, flags: dict[str, str | None]
+) -> tuple[list[Comparison], list[tuple[str, str]]]:
+    """The comparisons, and what is in none of them, with the reason."""
+    config = read_config(source).model_copy(update={key: value for key, value in flags.items() if value is not None})
+    runs, left_out = collect(paths)
+    if not runs:
+        reasons = "".join(f"\n  {path}: {reason}" for path, reason in left_out[:10])
+        raise InputError(f"There is no finished run to report on.{reasons}")
+    comparisons = compare(runs, with_known_names(config, runs))
+    if config.featured is not None and not any(map(featured_row, comparisons)):
+        known = "; ".join(dict.fromkeys(row.name for comparison in comparisons for row in comparison.rows))
+        if flags["featured"] is None:
+            raise ConfigError(f"featured: {config.featured} is not among the rows, which are: {known}.")
+        raise InputError(f"--model {config.featured} is not among these runs, which have: {known}.")
+    shown = {run.folder for main in comparisons for level in (main, *main.perturbed) for run in level.runs}
+    unnamed = dict.fromkeys(f"{run.method} on {run.dataset}" for run in runs if run.folder not in shown)
+    omitted = [(f"Runs of {what}", "not named in the config") for what in unnamed]
+    return comparisons, [(str(path), reason) for path, reason in left_out] + omitted
 
 
 def report(
     *runs: str | PathLike,
     out: str | PathLike | None = None,
+    config: ConfigSource = None,
     model: str | None = None,
-    test: Literal["users", "seeds"] = "users",
+    test: Literal["users", "seeds"] | None = None,
     analyses: bool | None = None,
     overwrite: bool = False,
 ) -> dict[str, pl.DataFrame]:
     """The tables on these run or sweep folders, by names such as "ratings/results". `out` gets the files.
 
-    The arguments are the flags of `recsys report`. Each table's notes, such as on training that was cut short, are
-    under its name plus "/notes".
+    The arguments are the flags of `recsys report`; `config` may also be a dict with the file's content. What is said
+    under a table, such as on training that was cut short, is under its name plus "/notes", and the page's opening
+    sentences are under "findings".
     """
-    from recsys.reporting.formats import frame
-
-    if test not in ("users", "seeds") or not all(isinstance(run, str | PathLike) for run in runs):
+    if test not in (None, "users", "seeds") or not all(isinstance(run, str | PathLike) for run in runs):
         raise InputError("report takes folders, such as those of Trained.save, and test='users' or 'seeds'.")
-    sections = build([Path(run) for run in runs] or [OUTPUTS], out is not None, model, test, analyses)
+    sections = build([Path(run) for run in runs] or [OUTPUTS], out is not None, model, test, analyses, config)
     if out is not None:
         write(sections, Path(out), overwrite)
     tables = {f"{section.name}/{table.name}": table for section in sections for table in section.tables}
-    notes = {f"{name}/notes": pl.DataFrame({"note": table.notes}) for name, table in tables.items() if table.notes}
-    return {name: frame(table) for name, table in tables.items()} | notes
+    notes = {f"{name}/notes": pl.DataFrame({"note": x.remarks}) for name, x in tables.items() if x.remarks}
+    found = [{"about": section.title, "finding": text} for section in sections for text in section.findings]
+    return {name: frame(table) for name, table in tables.items()} | notes | {"findings": pl.DataFrame(found)}
 
 
 def _cells(comparison: Comparison) -> int:
@@ -81,70 +115,15 @@ def _section(comparison: Comparison, tables: list[Table], with_plots: bool, with
     if with_plots:
         from recsys.reporting.drawing import plot_style
         from recsys.reporting.plots import comparison_plots
+        from recsys.reporting.sweep_plots import sweep_plots
 
         with plot_style():
-            plots += comparison_plots(comparison)
-    if with_study:
+            plots += [*comparison_plots(comparison), *sweep_plots(comparison)]
+    if with_study and comparison.example.settings.eval.candidates == "catalogue":  # its ranks are of the catalogue
         from recsys.reporting.drawing import plot_style
         from recsys.reporting.study import study
 
         with plot_style():
             more_tables, more_plots = study(comparison, with_plots)
         tables, plots = tables + more_tables, plots + more_plots
-    return Section(comparison.name, tables, plots)
-
-
-def _file_name(text: str) -> str:
-    return re.sub("_+", "_", slug(text.replace("−", "minus"))).strip("_.")
-
-
-def write(sections: list[Section], folder: Path, overwrite: bool = False) -> None:
-    """The unedited files of an earlier report in the folder are replaced. Others are only if `overwrite` says so."""
-    from recsys.reporting import formats
-
-    files: dict[str, bytes] = {}
-
-    def unused_stem(kind: str, section: Section, name: str) -> str:
-        stem = f"{kind}/{_file_name(section.name)}-{_file_name(name)}"
-        while any(taken.lower().rpartition(".")[0] == stem.lower() for taken in files):
-            stem += "_"
-        return stem
-
-    pages = []
-    for section in sections:
-        for table in section.tables:
-            stem = unused_stem("tables", section, table.name)
-            files |= {f"{stem}.csv": formats.csv(table).encode(), f"{stem}.tex": formats.latex(table).encode()}
-            pages.append(formats.markdown(table))
-        for plot in section.plots:
-            stem = unused_stem("plots", section, plot.name)
-            files |= {f"{stem}.png": plot.png, f"{stem}.pdf": plot.pdf}
-            pages.append(f"![{formats.markdown_text(plot.name)}]({stem}.png)\n\n{formats.markdown_text(plot.title)}\n")
-    files["report.md"] = "\n".join(["# Results\n", *pages]).encode()
-    files["report.tex"] = formats.latex_document([table for section in sections for table in section.tables]).encode()
-    files["report.html"] = formats.html(sections).encode()
-
-    index = folder / OWN_FILES
-    ours = _unedited_files(folder)
-    if not overwrite and (foreign := [name for name in files if name not in ours and (folder / name).exists()]):
-        raise InputError(
-            f"{folder / foreign[0]} is not as an earlier report wrote it, so it is kept. "
-            "Choose another --out, or add --overwrite."
-        )
-    hashes = {name: [hashlib.sha256(content).hexdigest()[:HASH_LENGTH]] for name, content in files.items()}
-    # Both versions of each file are ours until the new ones are all written.
-    write_json(index, {name: ours.get(name, []) + hashes.get(name, []) for name in ours | hashes})
-    for name, content in files.items():
-        with atomic(folder / name) as draft:
-            draft.write_bytes(content)
-    for path in folder.glob("*/*"):
-        if path.relative_to(folder).as_posix() in set(ours) - set(files):
-            path.unlink()
-    write_json(index, hashes)
-
-
-def _unedited_files(folder: Path) -> dict[str, list[str]]:
-    """Those of an earlier report, each with its hash. An index that is a plain list has no hashes to check."""
-    listed = read_json(folder / OWN_FILES) if (folder / OWN_FILES).exists() else {}
-    found = {name: hash_file(folder / name) for name in listed if (folder / name).is_file()}
-    return {name: [now] for name, now in found.items() if isinstance(listed, list) or now in listed[name]}
+    return Section(comparison.name, comparison.label, tables, plots, findings(comparison))

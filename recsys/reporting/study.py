@@ -4,80 +4,105 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 
 from recsys.api import Trained, load
 from recsys.errors import InputError
 from recsys.evaluation.analysis import POPULARITY_GROUPS, Analysis, analyse
 from recsys.evaluation.evaluator import scored_edges
-from recsys.reporting.document import Cell, Plot, Table, number
-from recsys.reporting.drawing import finished, legend_beside, logarithmic_x, new_axes, series
-from recsys.reporting.results import Comparison
+from recsys.reporting.cautions import training
+from recsys.reporting.cells import name_cell
+from recsys.reporting.comparison import Comparison, Row
+from recsys.reporting.document import Plot, Table, number
+from recsys.reporting.drawing import caption, finished, legend_below, logarithmic_x, marked, new_axes, series
 
 KINDS = ("likes", "dislikes")
 FIRST_SEED = "Of each row's first seed, on the test part."
 
+Analyses = list[tuple[Row, Analysis]]
+
 
 def study(comparison: Comparison, with_plots: bool) -> tuple[list[Table], list[Plot]]:
-    analyses: dict[str, Analysis] = {}
-    notes, plots = [FIRST_SEED], []
+    analyses: Analyses = []
+    notes, of_each_row = [], []
     for row in comparison.rows:
+        if row.example.is_given:
+            notes.append(f"{row.label} is left out, since it is lists and no model.")
+            continue
         try:
             trained = load(row.example.folder.path)
         except InputError as error:  # such as a user's model whose file has moved
             notes.append(f"{row.label} is left out: {error}")
             continue
         split = replace(trained.split, test=scored_edges(trained.split, "test", trained.settings))
-        analyses[row.label] = analyse(trained.scorer, trained.ranker("test"), split, comparison.cutoff)
+        analyses.append((row, analyse(trained.scorer, trained.ranker("test"), split, comparison.cutoff)))
         if with_plots:
-            plots.append(_rank_distributions(comparison, row.label, analyses[row.label]))
+            of_each_row.append(_rank_distributions(comparison, *analyses[-1]))
             if trained.model.edits() is not None:
-                plots.append(_attributes(comparison, row.label, trained))
+                of_each_row.append(_attributes(comparison, row, trained))
     if not analyses:
-        return [Table("ranks", f"No model of {comparison.name} could be analysed", ["Model"], [], notes)], []
+        title = f"No model of {comparison.label} could be analysed"
+        return [Table("ranks", title, ["Model"], [], notes, topic="Ranks")], []
 
-    recall = f"R@{comparison.cutoff}"
-    by_popularity = {
-        label: dict(zip(map(str, range(1, POPULARITY_GROUPS + 1)), analysis.recall_by_popularity, strict=True))
-        for label, analysis in analyses.items()
-    }
-    by_activity = {label: analysis.recall_by_activity for label, analysis in analyses.items()}
-    tables = [_ranks_table(comparison, analyses, notes)]
-    for name, groups, axis, meaning in (
+    recall, short = comparison.metric_title(f"recall@{comparison.cutoff}"), _cut_short([row for row, _ in analyses])
+    numbers = list(map(str, range(1, POPULARITY_GROUPS + 1)))
+    by_popularity = [(row, dict(zip(numbers, found.recall_by_popularity, strict=True))) for row, found in analyses]
+    by_activity = [(row, found.recall_by_activity) for row, found in analyses]
+    tables, plots = [_ranks_table(comparison, analyses, notes + short)], []
+    for name, topic, groups, axis, meaning in (
         (
             "popularity",
+            "Item popularity",
             by_popularity,
             "item group, from the rarest",
             f"The groups have equal numbers of training rows, and add up to {recall}.",
         ),
-        ("activity", by_activity, "training rows of the user", "Each group is about a fifth of the users."),
+        (
+            "activity",
+            "User activity",
+            by_activity,
+            "training rows of the user",
+            "Each group is about a fifth of the users.",
+        ),
     ):
-        header = ["Model", *next(iter(groups.values()))]
-        rows = [[Cell(label), *map(number, values.values())] for label, values in groups.items()]
-        tables.append(Table(name, f"{recall} on {comparison.name} by {axis}", header, rows, [meaning, FIRST_SEED]))
+        rows = [[name_cell(row), *map(number, values.values())] for row, values in groups]
+        title, header = f"{recall} on {comparison.label} by {axis}", ["Model", *groups[0][1]]
+        tables.append(Table(name, title, header, rows, short, [meaning, FIRST_SEED], topic))
         if with_plots:
-            axes = new_axes(axis, recall, width=5.8)
-            for place, (label, values) in enumerate(groups.items()):
-                axes.plot(list(values), list(values.values()), label=label, **series(place))
-            legend_beside(axes)
-            plots.append(finished(axes, name, f"{recall} by {axis}", comparison.name))
-    return tables, plots
+            axes = new_axes(axis, recall)
+            for row, values in groups:
+                label = marked(row.label, [row.chosen])
+                axes.plot(list(values), list(values.values()), label=label, **series(row.position))
+            legend_below(axes)
+            plots.append(finished(axes, name, topic, caption(f"{recall} by {axis}", short), comparison.label))
+    return tables, plots + of_each_row
 
 
-def _ranks_table(comparison: Comparison, analyses: dict[str, Analysis], notes: list[str]) -> Table:
+def _cut_short(rows: list[Row]) -> list[str]:
+    return training([run for row in rows for run in row.chosen.runs])
+
+
+def _ranks_table(comparison: Comparison, analyses: Analyses, notes: list[str]) -> Table:
     rows = [
         [
-            Cell(label),
+            name_cell(row),
             *(number(analysis.mean_rank(kind), ".2%") for kind in KINDS),
             *(number(analysis.mean_reciprocal_rank(kind)) for kind in KINDS),
         ]
-        for label, analysis in analyses.items()
+        for row, analysis in analyses
     ]
     header = ["Model", *(f"{measure}, {kind}" for measure in ("Mean rank", "MRR") for kind in KINDS)]
-    meaning = "Mean rank is a share of the catalogue; an item at random has about 50%."
-    return Table("ranks", f"Ranks of held-out likes and dislikes on {comparison.name}", header, rows, [meaning, *notes])
+    legend = ["Mean rank is a share of the catalogue; an item at random has about 50%.", FIRST_SEED]
+    title = f"Ranks of held-out likes and dislikes on {comparison.label}"
+    return Table("ranks", title, header, rows, notes, legend, "Ranks")
 
 
-def _rank_distributions(comparison: Comparison, label: str, analysis: Analysis) -> Plot:
+def _plot_of_row(axes: Axes, comparison: Comparison, row: Row, name: str, topic: str, title: str) -> Plot:
+    heading = f"{marked(row.label, [row.chosen])} on {comparison.label}"
+    return finished(axes, f"{name}-{row.name}", topic, caption(title, _cut_short([row])), heading)
+
+
+def _rank_distributions(comparison: Comparison, row: Row, analysis: Analysis) -> Plot:
     axes = new_axes("rank, as % of the catalogue", "share at that rank or better")
     ranks = np.unique(np.geomspace(1, analysis.n_items, 120).round().astype(int))
     for place, kind in enumerate((*KINDS, "unseen")):
@@ -87,17 +112,15 @@ def _rank_distributions(comparison: Comparison, label: str, analysis: Analysis) 
             axes.plot(100 * ranks / analysis.n_items, shares, label=name, **series(place, marker=None))
     logarithmic_x(axes)
     axes.legend(loc="upper left")
-    title = f"Where {label} ranks held-out likes, held-out dislikes and unseen items"
-    return finished(axes, f"ranks-{label}", title, f"{label} on {comparison.name}")
+    title = f"Where {row.label} ranks held-out likes, held-out dislikes and unseen items"
+    return _plot_of_row(axes, comparison, row, "ranks", "Rank distributions", title)
 
 
-def _attributes(comparison: Comparison, label: str, trained: Trained) -> Plot:
+def _attributes(comparison: Comparison, row: Row, trained: Trained) -> Plot:
     edits, axes = trained.edits(), new_axes("items, from the most attributes to the fewest", "attributes")
     for place, (name, counted) in enumerate({"before": ["kept", "deleted"], "after": ["kept", "added"]}.items()):
         counts = edits.filter(pl.col("edit").is_in(counted)).group_by("item").len()["len"].sort(descending=True)
         padded = np.pad(counts.to_numpy(), (0, trained.split.n_items - len(counts)))
         axes.plot(padded, label=f"{name} editing", **series(place, marker=None))
     axes.legend()
-    return finished(
-        axes, f"attributes-{label}", "Attributes per item, before and after", f"{label} on {comparison.name}"
-    )
+    return _plot_of_row(axes, comparison, row, "attributes", "Attributes", "Attributes per item, before and after")

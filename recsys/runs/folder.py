@@ -147,9 +147,8 @@ class RunFolder:
     def settings(self, trust_code: bool = False) -> Settings:
         """Its `config_dirs` say where outside code may be imported from, which depends on the trust in this folder."""
         with self._reading("config.yaml") as file:
-            settings = check(
-                migrate_settings(yaml.load(file.read_bytes(), yaml.CSafeLoader), self.manifest()["format"])
-            )
+            content = yaml.load(file.read_bytes(), yaml.CSafeLoader)
+            settings = check(migrate_settings(content, self.manifest()["format"], self.path))
         own = self.path.resolve()
         if trust_code or os.environ.get(TRUST_CODE) == "1":
             folders = [str(own / CODE)] * (own / CODE).is_dir() + settings.config_dirs

@@ -29,18 +29,35 @@ RECIPE_1 = {
     "eval.every": 2,
     "eval.sample": None,
 }
-# The settings that give format 1's reading of SiGRec: those that it lacked, and those whose defaults have changed.
 SIGREC = "recsys.models.sigrec.SiGRec"
-SIGREC_1 = {
-    "negative_mean": True,
-    "mlp": "relu",
-    "dropout": 0.0,
-    "sampled_margin": None,
-    "balance_signs": False,
-    "l2_on": "table",
-    "init": "normal",
-    "negative_layers": 2,
-    "omega": 1.0,
+# The same for single models.
+MODELS_1: dict[str, dict[str, Any]] = {
+    SIGREC: {
+        "model.layers": 3,
+        "model.negative_layers": 2,
+        "model.negative_mean": True,
+        "model.mlp": "relu",
+        "model.dropout": 0.0,
+        "model.sampled_margin": None,
+        "model.omega": 1.0,
+        "model.balance_signs": False,
+        "model.l2_on": "table",
+        "model.init": "normal",
+        "optim.lr": 0.01,
+        "optim.l2": 0.001,
+    },
+    "recsys.models.bprmf.BPRMF": {"model.init_std": 0.1, "optim.lr": 0.01},
+    "recsys.models.dgcf.DGCF": {"optim.lr": 0.01, "optim.l2": 0.01},
+    "recsys.models.ease.EASE": {"model.ridge": 250.0, "model.dislike_weight": 0.0},
+    "recsys.models.itemknn.ItemKNN": {"model.shrink": 100.0, "model.dislike_weight": 0.0},
+    "recsys.models.lightgcn.LightGCN": {"model.init_std": 0.1, "optim.lr": 0.01},
+    "recsys.models.neumf.NeuMF": {"optim.lr": 0.003, "optim.l2": 0.01},
+    "recsys.models.ngcf.NGCF": {"optim.lr": 0.003, "optim.l2": 0.01},
+    "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003},
+    "recsys.models.sigformer.SIGformer": {"optim.lr": 0.01},
+    "recsys.models.sgl.SGL": {"model.contrast_edges": None},
+    "recsys.models.siren.SiReN": {"optim.lr": 0.02, "eval.patience": 25},
+    "recsys.models.xsimgcl.XSimGCL": {"model.contrast_edges": None},
 }
 
 
@@ -55,10 +72,13 @@ def migrate_settings(content: dict[str, Any], version: int, folder: Path) -> dic
         content["eval"] |= {"users": "all", "cold_users": "popular" if gave_popular_items else "model"}
         content["eval"] |= {"candidates": "catalogue", "max_dislike_rate": None, "metrics": {}}
         content["perturb"] = {"keep": 1.0, "flip": 0.0, "noise": 0.0, "seed": 0}
-        if (model := content["model"])["_target_"] == SIGREC:
-            automatic = [name for name in ("margin", "sign_weight") if model[name] == "auto"]
-            chosen = _sigrecs_choice(folder, content["graph"]["threshold"]) if automatic else {}
-            content["model"] = SIGREC_1 | model | {name: chosen[name] for name in automatic}
+        for key, value in MODELS_1.get((model := content["model"])["_target_"], {}).items():
+            section, name = key.split(".")
+            content[section].setdefault(name, value)
+        automatic = [name for name in ("margin", "sign_weight") if model.get(name) == "auto"]
+        if automatic and model["_target_"] == SIGREC:
+            chosen = _sigrecs_choice(folder, content["graph"]["threshold"])
+            model |= {name: chosen[name] for name in automatic}
     return content
 
 
@@ -76,16 +96,14 @@ def _sigrecs_choice(folder: Path, threshold: float | str | None) -> dict[str, fl
     return {"margin": 0.5, "sign_weight": 30.0} if is_swamped else {"margin": 0.9, "sign_weight": 0.1}
 
 
-def migrate_tuned(values: dict[str, Any], version: int, settings: Settings) -> dict[str, Any]:
-    """A gradient model's tuned settings, with the defaults under which they were chosen."""
+def migrate_tuned(values: dict[str, Any], version: int, settings: Settings, is_gradient_model: bool) -> dict[str, Any]:
+    """Tuned settings, with the defaults under which they were chosen."""
     if version >= 2:
         return values
     flat, general = settings.flat(), flatten(yaml.safe_load((CONF / "config.yaml").read_bytes()))
-    earlier = {key: value for key, value in RECIPE_1.items() if flat[key] == general[key]}  # not the model's own
-    if settings.model.target == SIGREC:
-        earlier |= {f"model.{name}": value for name, value in SIGREC_1.items()}
-    if "contrast_edges" in settings.model.arguments:
-        earlier["model.contrast_edges"] = None
+    recipe = RECIPE_1 if is_gradient_model else {}
+    earlier = {key: value for key, value in recipe.items() if flat[key] == general[key]}  # not the model's own
+    earlier |= MODELS_1.get(settings.model.target, {})
     return earlier | {key: value for key, value in values.items() if value != "auto"}
 
 

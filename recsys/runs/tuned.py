@@ -11,19 +11,22 @@ from pydantic import ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
+from recsys.models.base import EmbeddingModel
+from recsys.runs.migrations import migrate_tuned
 from recsys.runs.names import spelt
 from recsys.settings.compose import compose, paper_settings
 from recsys.settings.kinds import Section
 from recsys.settings.messages import suggest
 from recsys.settings.places import option_files, options
 from recsys.settings.schema import Settings
-from recsys.training.components import with_checked_components
+from recsys.training.components import find_class, with_checked_components
 
 OBJECTIVE = ("loss.name", "sampler.name")
 Record = dict[str, Any]  # the file, its trials and minutes, and the settings that were applied
 
 
 class Tuned(Section):
+    format: int = 1  # which tells the defaults that stood beside `settings`
     model: str
     loss: str
     sampler: str
@@ -91,6 +94,9 @@ def apply_tuned(settings: Settings, split: Split | None) -> tuple[Settings, Reco
     for path, tuned in candidates(settings):
         if split and tuned.split == split.split_hash:
             values, flat = tuned.settings, settings.flat()
+            values = migrate_tuned(
+                values, tuned.format, settings, issubclass(find_class(settings, "model"), EmbeddingModel)
+            )
             if tuned.model != settings.model.name:  # a borrower need not have every setting of its lender
                 values = {key: value for key, value in values.items() if key in flat}
             return _applied(settings, values, file=path.name, trials=tuned.trials, minutes=tuned.minutes)

@@ -18,6 +18,7 @@ from recsys.runs.addresses import with_absolute_store
 from recsys.runs.environment import code_identity
 from recsys.runs.folder import FINISHED, OUTPUTS, RUNNING, RunFolder, slug
 from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
+from recsys.runs.migrations import FORMAT
 from recsys.runs.mirror import advise_sync
 from recsys.runs.study_folder import (
     JOURNAL,
@@ -118,7 +119,7 @@ class Study:
 
     def _open(self) -> optuna.Study:
         (self.path / f"{JOURNAL}.lock").unlink(missing_ok=True)  # left by a kill: the folder's own lock is held now
-        warmup = WARMUP_VALIDATIONS * self.settings.eval.every
+        warmup = WARMUP_VALIDATIONS * self.settings.eval.gap(0)
         pruner = optuna.pruners.MedianPruner(2, warmup) if self.settings.tune.prune else optuna.pruners.NopPruner()
         study = optuna.create_study(
             storage=journal_of(self.path), study_name=NAME, direction="maximize", pruner=pruner, load_if_exists=True
@@ -201,6 +202,7 @@ class Study:
             if settings.differs(key) and key not in (*named_above, "refit") and not key.startswith("perturb.")
         }
         return Tuned(
+            format=FORMAT,
             model=settings.model.name,
             loss=settings.loss.name,
             sampler=settings.sampler.name,

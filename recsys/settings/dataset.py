@@ -75,6 +75,7 @@ class Generator(Section):
 
 class DatasetSettings(Section):
     name: Text | None
+    title: Text | None = None
     path: Text | None
     threshold: Number | None
     format: Literal["auto", "table", "adjacency", "matrix", "impressions", "zhihu", "wechat_challenge"]

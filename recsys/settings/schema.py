@@ -105,6 +105,7 @@ class TrainerSettings(Section):
     limit_train_batches: Count | Annotated[Positive, Field(le=1)] | None
     threads: Count | None
     checkpoint_seconds: Weight
+    compile: Switch | Literal["inductor", "aot_eager"] = False
 
     @model_validator(mode="after")
     def _has_no_key_with_another_home(self) -> Self:

@@ -19,7 +19,7 @@ from recsys.training.build import repeatable, with_choices
 from recsys.training.callbacks import KeepSigtermHandler, PaceValidation, RecordProgress
 from recsys.training.checkpoints import AtomicCheckpointIO, read_checkpoint
 from recsys.training.datamodule import InteractionDataModule
-from recsys.training.module import RecommenderModule
+from recsys.training.module import MERIT, RecommenderModule
 from recsys.training.progress import Observer, Outcome, Progress
 from recsys.training.trainer import build_trainer, quiet_lightning
 
@@ -42,7 +42,8 @@ class Training:
             yield
 
     def _trainer(self, progress: Progress) -> Trainer:
-        settings, monitor = self.settings, logged_name(f"valid/{self.settings.eval.select}")
+        settings = self.settings
+        monitor = logged_name(f"valid/{settings.eval.select if settings.eval.max_dislike_rate is None else MERIT}")
         stopping = EarlyStopping(monitor, patience=settings.eval.patience, mode="max", check_on_train_epoch_end=False)
         is_saved = settings.trainer.passed_through.get("enable_checkpointing", True)
         self.recorder = RecordProgress(progress, lambda _: None, self.checkpoint if is_saved else None)

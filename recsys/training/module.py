@@ -36,6 +36,8 @@ from recsys.training.objective import total
 from recsys.training.schedule import Schedule
 from recsys.training.sparse_gathers import SparseGathers
 
+MERIT = "merit"  # logged under eval.max_dislike_rate, for callbacks that are to respect it
+
 
 class RecommenderModule(LightningModule):
     """A model with its loss and sampler. `recsys.module` makes one, and `model` is its nn.Module.
@@ -227,12 +229,14 @@ class RecommenderModule(LightningModule):
         if self._is_skipped:
             # No epoch of a warm-up may be chosen or count against the patience: these rise, and stay below 0.
             placeholder = self.current_epoch - (self.objective.warmup_epochs if self.objective else 1)
-            return self._log({f"valid/{name}": placeholder for name in evaluator.names})
+            return self._log({f"valid/{name}": placeholder for name in [*evaluator.names, MERIT]})
         shares = [self._ranked] * self.trainer.world_size
         if len(shares) > 1:
             dist.all_gather_object(shares, self._ranked)
         self.evaluation, self._ranked = evaluator.evaluate([batch for share in shares for batch in share]), []
         self._log({f"{self._part}/{name}": value for name, value in self.evaluation.metrics.items()})
+        if self._part == "valid" and self.settings.eval.max_dislike_rate is not None:
+            self._log({f"valid/{MERIT}": self.settings.eval.merit(self.evaluation.metrics)})
 
     def on_validation_epoch_start(self) -> None:
         self._start_ranking("valid")

@@ -1,5 +1,6 @@
 """What gradient training minimises: a model's embeddings, a sampler's negatives, a ranking loss and the L2 term."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -33,6 +34,8 @@ class Objective(nn.Module):
             loss.by_user or sampler.by_user,
         )
         self._refuse_meaningless(settings)
+        # A function and not a module, so that the weights keep their names and ranking stays as a loaded run has it.
+        self.encode = _compiled(model.__call__, settings)
         self.own_score = None if type(model).score is EmbeddingModel.score else model.score
         # A user who has seen everything has no negative to learn from.
         usable = self.sampler.unseen.room[graph.users] > 0 if self.loss.uses_sampler else torch.ones_like(graph.liked)
@@ -108,7 +111,7 @@ class Objective(nn.Module):
 
         nodes, places = self._nodes(listed)
         rows, shared_rows = places[: named.numel()].view(named.shape), places[named.numel() :]
-        z = self.model(nodes) if z is None else take(z, nodes)
+        z = self.encode(nodes) if z is None else take(z, nodes)
         batch = Batch(nodes, z, rows[share], liked[share], rows, shared_rows, self.own_score, values[share])
         batch.weights = self.model.ranking_weights(batch)
         return batch
@@ -126,6 +129,11 @@ class Objective(nn.Module):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         terms = {"ranking": self.loss(batch), **self.model.loss_terms(batch)}
         return terms | {"l2": self.l2 * self.model.penalty(batch)} if self.l2 else terms
+
+
+def _compiled(function: Callable[..., Tensor], settings: Settings) -> Callable[..., Tensor]:
+    backend = settings.trainer.compile
+    return torch.compile(function, backend="inductor" if backend is True else backend) if backend else function
 
 
 def total(terms: dict[str, Tensor]) -> Tensor:

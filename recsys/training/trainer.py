@@ -49,7 +49,7 @@ def build_trainer(
     settings: Settings, callbacks: list[Callback], plugins: list[Any], root: Path | None, **fixed: Any
 ) -> Trainer:
     """`callbacks` and `plugins` are added to those of the settings, and `fixed` arguments replace theirs."""
-    given = settings.trainer.model_dump(exclude={"threads", "checkpoint_seconds"}, exclude_none=True)
+    given = settings.trainer.model_dump(exclude={"threads", "checkpoint_seconds", "compile"}, exclude_none=True)
     if unknown := set(given) - set(known := inspect.signature(Trainer).parameters):
         raise InputError(unknown_key(f"trainer.{min(unknown)}", [f"trainer.{name}" for name in known]))
     given = _built(given, "trainer", settings, root)

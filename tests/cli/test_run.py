@@ -39,7 +39,7 @@ def test_a_run_fills_its_folder_and_one_mlflow_run(cli, store):
         metrics["valid"]["ndcg@20"],
     )
     assert run.data.metrics["test/recall_at_20"] == metrics["test"]["recall@20"]
-    assert [point.step for point in store.get_metric_history(run.info.run_id, "valid/ndcg_at_20")] == [2, 4]
+    assert [point.step for point in store.get_metric_history(run.info.run_id, "valid/ndcg_at_20")] == [1, 2, 3, 4]
     assert store.get_run(run.info.run_id).inputs.dataset_inputs[0].dataset.name == "synthetic_demo"
     assert {"config.yaml", "weights.pt", "metrics.json", "data"} <= {
         file.path for file in store.list_artifacts(run.info.run_id)

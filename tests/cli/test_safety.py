@@ -126,6 +126,7 @@ def zero_the_middle(content):
 
 def test_a_run_with_a_damaged_checkpoint_starts_again(cli, monkeypatch):
     job = ["model=lightgcn", *SMALL_ARGS, "trainer.max_epochs=4", "trainer.checkpoint_seconds=0", UNTRACKED]
+    job.append("eval.every=2")  # so that a checkpoint is written before the first validation
     cli(*job, "run_dir=unbroken")
 
     def stop(*_):

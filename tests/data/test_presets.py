@@ -112,7 +112,8 @@ def test_coat_comes_as_two_matrices_in_one_archive(serve):
         zipped.writestr("coat/train.ascii", "5 0 0\n0 0 2\n")
         zipped.writestr("coat/test.ascii", "0 0 1\n4 0 0\n")
     source = {"dataset.url": serve("coat.zip", archive.getvalue()), "dataset.checksum": None}
-    split = prepare(settings_for(source, dataset="coat"))
+    split = prepare(settings := settings_for(source, dataset="coat"))
+    assert (settings.eval.candidates, settings.dataset.title) == ("rated", "Coat")
     assert rows_of(split, ["train"]) == [("0", "0", 5), ("1", "2", 2)]
     assert rows_of(split, ["test"]) == [("0", "2", 1), ("1", "0", 4)]
     assert (len(serve.asked), sorted(kept_files())) == (1, ["test.ascii", "train.ascii"])

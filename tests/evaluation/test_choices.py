@@ -100,3 +100,11 @@ def test_an_export_has_the_perturbed_training_part(cli, data):
     cli("data", *SMALL_ARGS, "perturb.keep=0.5", "--export", "parts")
     lines = [len(Path(f"parts/{part}.csv").read_text().splitlines()) - 1 for part in ("train", "test")]
     assert lines == [round(len(data.split.train) / 2), len(data.split.test)]
+
+
+def test_patience_counts_from_the_best_epoch_within_the_limit(data):
+    rules = {"trainer.max_epochs": 12, "eval.every": 1, "eval.patience": 2, "optim.schedule": "constant"}
+    rules |= {"optim.lr": 0.003}
+    free = recsys.fit("bprmf", data, rules)
+    limited = recsys.fit("bprmf", data, rules | {LIMIT: free.outcome.history[0][f"valid/{RATE}"]}).metrics
+    assert limited["epochs"] == limited["best_epoch"] + 2 < free.metrics["epochs"]

@@ -141,7 +141,8 @@ def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli, capsys):
         trained = recsys.fit(
             "editkg",
             data,
-            {"trainer.max_epochs": 15, "optim.batch_size": 256, "model.completion_epochs": 100},
+            {"trainer.max_epochs": 15, "model.completion_epochs": 100},
+            optim={"batch_size": 256, "schedule": "constant", "beta2": 0.999, "eps": 1e-8},
             completion_prior=prior,
         )
         aucs.append({kind: float(gate_auc(trained.edits(), kinds, kind)) for kind in ("false", "irrelevant")})

@@ -14,7 +14,7 @@ import recsys
 from recsys.graph.dense import dropout
 from recsys.graph.signed import SignedGraph
 from recsys.models.chebycf import ChebyCF
-from recsys.runs.migrations import SIGREC_1
+from recsys.runs.migrations import MODELS_1, SIGREC
 from tests.helpers import SMALL, dense_adjacency, dense_ratings, layer_mean, normalised, random_graph
 from tests.models.case import Case
 
@@ -59,7 +59,8 @@ def test_sigrec(negative_encoder, sign_loss, l2_on, monkeypatch):
 
 
 def test_sigrec_with_the_mean_of_two_hops_and_a_plain_mlp():
-    case = Case("sigrec", **SIGREC_1 | {"margin": -0.3, "sign_weight": 0.7, "mlp_l2": 0.01}).draw()
+    first = {key.removeprefix("model."): x for key, x in MODELS_1[SIGREC].items() if key.startswith("model.")}
+    case = Case("sigrec", **first | {"margin": -0.3, "sign_weight": 0.7, "mlp_l2": 0.01}).draw()
     (likes, dislikes), (first, _, second) = signed_adjacencies(case), case.model.mlp
     z = layer_mean(likes, case.table, 3)
     z = torch.cat([z, second(first(layer_mean(dislikes, z, 2)).relu())], dim=1)

@@ -7,9 +7,9 @@ import pytest
 
 import recsys
 from recsys.files import read_json, write_json
-from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
 from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, column, report_tables
+from tests.reporting.reading import points
 
 STALLED = {"optim.lr": 1e-12, "eval.patience": 1}
 
@@ -21,12 +21,6 @@ def data():
 
 def starred(table):
     return {row[0].text for row in table.rows for cell in row if cell.significant}
-
-
-def plots(*paths):
-    return {
-        plot.name: plot for section in build(list(map(Path, paths)), True, analyses=False) for plot in section.plots
-    }
 
 
 @pytest.mark.parametrize(
@@ -43,20 +37,22 @@ def plots(*paths):
 def test_a_sweep_over_a_setting_without_effect_says_so(cli, sweep, sentence):
     output = cli(*sweep, "seed=0", *SMALL_ARGS, "trainer.max_epochs=1", "run_dir=sweep", UNTRACKED)
     assert sentence in output and output.count("has no effect") == 1
-    assert sentence in " ".join(report_tables("sweep")["settings"].notes)
+    assert " ".join(report_tables("sweep")["settings"].notes).count("has no effect") == 1
 
 
 def test_only_the_featured_row_is_starred_and_its_tests_are_shown(data):
     recsys.fit("ease", data).save("runs/good")
     recsys.fit("bprmf", data, STALLED).save("runs/bad")
     tables = report_tables("runs")
-    assert starred(tables["results"]) == {"ease"} and tables["significance"].title.startswith("ease against")
-    assert "The featured row is ease, as the best on validation" in " ".join(tables["results"].notes)
+    assert starred(tables["results"]) == {"ease"} and tables["significance"].title.startswith("EASE against")
+    assert "The featured row is EASE, as the best on validation" in " ".join(tables["results"].notes)
 
     metrics = read_json(Path("runs/bad/metrics.json"))
     write_json(Path("runs/bad/metrics.json"), metrics | {"valid": {"ndcg@20": 0.99}})
     tables = report_tables("runs")
-    assert not starred(tables["results"]) and tables["significance"].title.startswith("bprmf against")
+    assert tables["significance"].title.startswith("BPRMF against")
+    assert not any(cell.significant for cell in column(tables["results"], "nDCG@20").values())
+    assert "BPRMF has the fewest dislikes, and is less accurate than EASE" in " ".join(tables["results"].notes)
     assert starred(report_tables("runs", model="ease")["results"]) == {"ease"}
 
 
@@ -70,25 +66,25 @@ def test_a_lead_over_training_that_was_cut_short_gets_no_star(cli, data, changes
     assert {name: cell.cut_short for name, cell in column(tables["results"], "Model").items()} == {
         "ease": False,
         "bprmf": True,
+        "like_rate": False,
         "Gain of ease": False,
     }
     assert column(tables["results"], "nDCG@20")["Gain of ease"].cut_short
     assert "bprmf†" in cli("report", "runs", "--out", "report", "--no-analyses")
-    for file, mark in (("report.md", "bprmf†"), ("report.html", "bprmf†"), ("report.tex", r"bprmf$^{\dagger}$")):
+    for file, mark in (("report.md", "BPRMF†"), ("report.html", "BPRMF†"), ("report.tex", r"BPRMF$^{\dagger}$")):
         assert mark in Path("report", file).read_text()
     assert "Cut short" in Path("report/tables/synthetic_demo-results.csv").read_text()
 
 
-def test_a_plot_varies_one_thing_and_unequal_training_is_named(data, monkeypatch):
+def test_a_plot_varies_one_thing_and_unequal_training_is_named(data, drawn):
     for layers, epochs in ((1, 8), (2, 8), (3, 4)):
         recsys.fit("lightgcn", data, {"trainer.max_epochs": epochs}, layers=layers).save(f"runs/{layers}")
-    drawn = []
-    monkeypatch.setattr("matplotlib.axes.Axes.errorbar", lambda _axes, _xs, ys, *_, **__: drawn.append(list(ys)))
-    with pytest.warns(UserWarning, match="legend"):
-        found = plots("runs")
-    assert drawn[0] == [RunFolder(Path(f"runs/{layers}")).metrics()["test"]["ndcg@20"] for layers in (1, 2)]
-    assert "lightgcn is at trainer.max_epochs=8" in found["layers"].title and "max_epochs" not in found
-    assert "max_epochs stopped lightgcn at 4, and others ran up to 8" in " ".join(
+    found = drawn("runs")
+    plot, axes = found["layers"]
+    expected = [RunFolder(Path(f"runs/{layers}")).metrics()["test"]["ndcg@20"] for layers in (1, 2)]
+    assert [y for _, y in points(axes)["LightGCN, test"]] == expected
+    assert "LightGCN is at epoch limit = 8" in plot.title and "max_epochs" not in found
+    assert "max_epochs stopped LightGCN at 4, and others ran up to 8" in " ".join(
         report_tables("runs")["settings"].notes
     )
 
@@ -99,4 +95,4 @@ def test_the_number_of_settings_says_what_it_counts(data):
     RunFolder(shutil.copytree("run", Path("tuned"))).note(tuned={"file": "a.yaml", "trials": 72, "minutes": 1})
     table = report_tables("tuned")["results"]
     assert column(table, "Settings")["ease"].value == 72
-    assert "an earlier `tune` or of a model's own search: ease 71." in " ".join(table.notes)
+    assert "an earlier `tune` or of a model's own search: EASE 71." in " ".join(table.notes)

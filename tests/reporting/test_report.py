@@ -14,6 +14,7 @@ from scipy import stats
 import recsys
 from recsys.reporting import formats
 from recsys.reporting.document import Cell, Section, Table
+from recsys.reporting.latex import latex_text
 from recsys.reporting.report import build
 from recsys.runs.folder import RunFolder
 from tests.helpers import SMALL_ARGS, UNTRACKED, column
@@ -85,7 +86,7 @@ def test_other_splits_and_protocols_stand_apart_and_unfinished_runs_are_listed(r
     RunFolder(Path("runs/killed")).note(status="killed")
     recsys.fit("popularity", recsys.load_data("demo", {"split.seed": 1})).save("runs/other-split")
     recsys.fit("popularity", recsys.load_data("demo"), {"eval.mask_valid": False}).save("runs/other-protocol")
-    *comparisons, left_out = build([Path("runs")], False, analyses=False)
+    _, *comparisons, left_out = build([Path("runs")], False, analyses=False)
     assert [column(section.tables[0], "Seeds").popitem()[1].value for section in comparisons] == [1, 1, 1]
     assert [row[1].text for row in left_out.tables[0].rows] == ["killed", "repeated by repeat"]
 
@@ -100,7 +101,7 @@ def test_published_figures_stand_beside_ours_with_whether_the_counts_match():
     cells = {row[1].text: row[table.header.index("R@20")].value for row in table.rows if row[0].text == "lightgcn"}
     ours = trained.metrics["test"]["recall@20"]
     assert cells == {"quoted": 0.0859, "ours": ours, "difference": ours - 0.0859}
-    assert "do NOT match" in table.notes[0] and "users 1,000 against 7,860" in table.notes[0]
+    assert "do NOT match" in table.caption and "users 1,000 against 7,860" in table.caption
 
 
 def test_a_rows_command_repeats_it(cli, runs):
@@ -148,7 +149,7 @@ def test_a_report_replaces_only_its_own_files(cli):
     )
     cli("report", "sweep", "--out", "report", "--no-analyses")
     assert {path.stem for path in Path("report/plots").iterdir()} == {
-        f"synthetic_demo-{name}" for name in ("margin", "threshold", "sigrec-margin-threshold")
+        f"synthetic_demo-{name}" for name in ("dislikes", "margin", "threshold", "sigrec-margin-threshold")
     }
     Path("report/plots/mine.png").write_text("mine")
     cli("report", next(Path("sweep").glob("model*")), "--out", "report", "--no-analyses")
@@ -163,7 +164,7 @@ def test_any_name_comes_out_of_html_whole_and_breaks_no_row(name):
     table, texts = Table("t", "title", ["Model", "Score"], [[Cell(name), Cell("1", 1)]]), []
     parser = HTMLParser()
     parser.handle_data = texts.append
-    parser.feed(formats.html([Section("s", [table], [])]))
+    parser.feed(formats.html([Section("s", "title", [table])]))
     assert name in texts
     assert formats.markdown(table).splitlines()[4].replace("\\\\", "").replace("\\|", "").count("|") == 3
-    assert formats.latex_text(name).replace("\\&", "").replace("\\%", "").count("&") == 0
+    assert latex_text(name).replace("\\&", "").replace("\\%", "").count("&") == 0

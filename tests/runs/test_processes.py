@@ -36,6 +36,7 @@ from tests.helpers import (
 from tests.runs.warm import WarmProcess
 
 LONG = [*SMALL_ARGS, "trainer.max_epochs=60", "eval.patience=99", "trainer.checkpoint_seconds=0"]
+LONG += ["optim.schedule=linear", "optim.batch_size=all"]
 BRIEF = [*SMALL_ARGS, "trainer.max_epochs=4", "trainer.accelerator=cpu"]
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
 

@@ -9,6 +9,7 @@ import recsys
 from recsys.data.prepare import prepare
 from recsys.runs.folder import RunFolder, find_runs
 from recsys.runs.tuned import apply_tuned
+from recsys.settings.compose import compose
 from recsys.settings.places import options
 from recsys.settings.schema import flatten
 from recsys.training.build import build_model
@@ -110,7 +111,7 @@ def test_a_models_own_tuned_file_comes_before_a_borrowed_one(cli, trained):
     assert trained("model=sigrec_no_sign_loss")["optim.lr"] == 0.03
     assert trained("model=sigrec_no_sign_loss", "tuned=sigrec")["optim.lr"] == 0.03  # as its file says anyway
     assert trained("model=sigrec", "tuned=sigrec_no_sign_loss")["optim.lr"] == 0.03
-    assert trained("model=sigrec", "optim={lr:0.01}")["optim.lr"] == 0.01  # however it is spelt
+    assert trained("model=sigrec", "optim={lr:0.04}")["optim.lr"] == 0.04  # however it is spelt
     assert "none were tuned for lightgcn_wide or lightgcn" in cli("model=lightgcn_wide", *BRIEF)
 
 
@@ -135,7 +136,7 @@ def test_cfg_job_says_when_it_cannot_know(cli):
 def test_settings_tuned_for_one_point_of_a_sweep_apply_to_none(cli, axis):
     write_tuned("bprmf", {"optim.lr": 0.02})
     assert "varies nothing else" in cli("-m", "--config-dir", "mine", "model=bprmf", axis, *BRIEF, "run_dir=sweep")
-    assert [run.settings().optim.lr for run in find_runs(Path("sweep"))] == [0.01, 0.01]
+    assert [run.settings().optim.lr for run in find_runs(Path("sweep"))] == [0.04, 0.04]
 
 
 def test_the_papers_sampling_and_widths():
@@ -156,3 +157,20 @@ def test_the_papers_penalty_of_xsimgcl_is_on_unsquared_final_embeddings():
     z = torch.tensor([[3.0, 0.0], [0.0, 4.0], [1.0, 0.0], [9.0, 9.0]])
     penalty = build_model(settings, prepare(settings_for(SMALL))).penalty(batch_of(z, [[0, 2, 3], [1, 2, 3]]))
     assert penalty.item() == pytest.approx((5 + 2**0.5) / 2)
+
+
+def test_a_file_of_format_1_brings_the_defaults_under_which_it_was_chosen():
+    def applied(model, settings, **changes):
+        write_tuned(model, settings, **changes)
+        asked = compose({"model": model}, SMALL, [str(Path("mine").resolve())])
+        return apply_tuned(asked, prepare(asked))[0].flat()
+
+    earlier = {"optim.lr": 0.01, "optim.batch_size": 4096, "optim.schedule": "constant", "model.init_std": 0.1}
+    assert applied("bprmf", {"optim.l2": 0.5}).items() >= (earlier | {"optim.l2": 0.5}).items()
+    today = {"optim.l2": 0.5, "optim.batch_size": "auto", "optim.schedule": "plateau", "model.init_std": 0.01}
+    assert applied("bprmf", {"optim.l2": 0.5}, format=2).items() >= today.items()
+    first_reading = {"model.mlp": "relu", "model.negative_layers": 2, "model.margin": 0.3}
+    assert applied("sigrec", {"model.margin": 0.3}).items() >= first_reading.items()
+    assert (
+        applied("sigformer", {}, loss="directed_bpr").items() >= {"optim.batch_size": "all", "eval.every": 20}.items()
+    )

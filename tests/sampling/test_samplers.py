@@ -114,7 +114,7 @@ def test_srns_chooses_by_hardness_and_by_its_deviation_over_five_epochs():
 
 def test_the_curriculum_adds_one_hard_negative_an_epoch_from_its_window():
     graph = random_graph(30, 40, density=0.25)
-    sampler, model = make("curriculum", graph, window=[0.1, 0.25], most_hard=3, pool=5000)
+    sampler, model = make("curriculum", graph, window=[0.1, 0.25], most_hard=3, pool=5000, negatives=1)
     ranked = PageRank(graph)(torch.arange(1))[0].masked_fill(dense_ratings(graph)[0] > 0, -1).argsort(descending=True)
     assert_fits(sampler.hard[0], np.isin(np.arange(40), ranked[4:10]))
     for epoch, width in enumerate([1, 2, 3, 4, 4]):

@@ -16,7 +16,7 @@ from recsys.api import Trained
 from recsys.errors import InputError
 from recsys.settings.places import options
 from recsys.training.progress import Outcome
-from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, own_models
+from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, is_solved, own_models
 from tests.models.planted import planted_knowledge
 from tests.pretend_device import DEVICE, PretendDevice
 
@@ -42,7 +42,10 @@ def module_for(case, small):
     data = recsys.datamodule(planted_knowledge(users=60, items=120)[0]) if name == "editkg" else small
     steady = {"siren": {"model.dropout": 0}, "ngcf": {"model.message_dropout": 0}, "xsimgcl": {"model.noise": 0}}
     brief = {"editkg": {"model.completion_epochs": 1}, "signed_filter": {"model.dislike_weight": 0.4}}
-    return recsys.module(name, data, case | steady.get(name, {}) | brief.get(name, {})), data
+    steady["sigrec"] = {"model.dropout": 0}
+    # A few gentle steps, since many large ones would magnify the rounding.
+    gentle = {} if is_solved(name) else {"optim.lr": 0.003, "optim.batch_size": 1024}
+    return recsys.module(name, data, case | steady.get(name, {}) | brief.get(name, {}) | gentle), data
 
 
 class Pretend(CPUAccelerator):

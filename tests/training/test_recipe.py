@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import recsys
@@ -53,7 +51,7 @@ def test_a_pause_is_not_taken_for_the_end(optim):
     assert rates[7:12] == [1, 0.75, 0.5, 1, 1] and len(rates) > 45
 
 
-@given(st.integers(3, 40))
+@pytest.mark.parametrize("pace", [3, 7, 16, 40])
 def test_slower_learning_gets_more_epochs_in_proportion(optim, pace):
     def score(epochs):
         return 1 - 2 ** (-epochs / pace)
@@ -164,3 +162,10 @@ def test_a_step_never_waits_for_the_device(data, model, many_pairs, monkeypatch)
             waits = device.waits
             total(objective.terms(next(iter(objective.loader)), slice(None))).backward()
         assert device.waits == waits
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", pytest.param(True, marks=pytest.mark.slow)])
+def test_a_compiled_encoder_learns_the_same(data, backend):
+    brief = {"trainer.max_epochs": 2, "optim.batch_size": "all", "model.message_dropout": 0, "model.layers": 1}
+    plain, compiled = (recsys.fit("ngcf", data, brief | {"trainer.compile": x}) for x in (False, backend))
+    torch.testing.assert_close(compiled.model.state_dict(), plain.model.state_dict(), atol=1e-3, rtol=0)

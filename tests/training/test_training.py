@@ -62,11 +62,12 @@ def test_test_rows_have_no_part_in_training_or_selection(data):
 
 
 def test_the_best_weights_are_restored_whatever_the_patience(data):
-    short, long = (recsys.fit("lightgcn", data, {"eval.patience": patience, "optim.lr": 0.05}) for patience in (6, 14))
+    steady = {"optim.lr": 0.05, "optim.schedule": "constant", "optim.batch_size": "all", "eval.every": 2}
+    short, long = (recsys.fit("lightgcn", data, steady | {"eval.patience": patience}) for patience in (6, 14))
     best = short.metrics["best_epoch"]
     assert (short.metrics["epochs"], long.metrics["epochs"]) == (best + 12, best + 28)
     assert short.metrics["test"] == long.metrics["test"]
-    assert weights(short) == weights(recsys.fit("lightgcn", data, {"trainer.max_epochs": best, "optim.lr": 0.05}))
+    assert weights(short) == weights(recsys.fit("lightgcn", data, steady | {"trainer.max_epochs": best}))
 
 
 def test_the_graphs_threshold_leaves_the_ground_truth_alone(data):
@@ -88,13 +89,13 @@ def test_refit_trains_the_chosen_epochs_on_train_plus_validation(data):
 @pytest.mark.parametrize(("schedule", "rates"), [("constant", [0.2] * 4), ("linear", [0.2, 0.15, 0.1, 0.05])])
 def test_each_epoch_has_the_rate_of_its_schedule_and_so_has_the_refit(data, schedule, rates, step_rates):
     changes = {"optim.lr": 0.2, "optim.schedule": schedule, "trainer.max_epochs": 4, "refit": True}
-    outcome = recsys.fit("lightgcn", data, changes)
+    outcome = recsys.fit("lightgcn", data, changes | {"optim.batch_size": "all"})
     assert [groups[0] for groups in step_rates] == pytest.approx(rates + rates[: outcome.metrics["best_epoch"]])
 
 
 def test_the_generator_of_irgan_follows_the_schedule_too(data, step_rates):
     changes = {"optim.lr": 0.2, "optim.schedule": "linear", "trainer.max_epochs": 4, "sampler.warmup_epochs": 2}
-    settings = settings_for({**changes, "sampler.lr": 0.04}, model="bprmf", sampler="irgan")
+    settings = settings_for({**changes, "sampler.lr": 0.04, "optim.batch_size": "all"}, model="bprmf", sampler="irgan")
     Training(settings, data.split).run()
     assert [groups[1] for groups in step_rates] == pytest.approx([0.2, 0.15, 0.02, 0.01])
 
