@@ -6,7 +6,8 @@ from typing import Any
 from recsys.cli.overrides import single_settings
 from recsys.cli.terminal import say, show_table
 from recsys.models.base import SolvedModel
-from recsys.training.components import BASES, declared, find_class
+from recsys.settings.classes import declared
+from recsys.training.components import BASES, find_class
 
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 

@@ -21,8 +21,9 @@ from recsys.memory import available_bytes, checking_against, require_memory
 from recsys.models.base import EmbeddingModel, Recommender, SolvedModel
 from recsys.sampling.base import Sampler
 from recsys.sampling.irgan import AdversarialSampler
+from recsys.settings.classes import declared
 from recsys.settings.schema import OptimSettings, Settings
-from recsys.training.components import construct, declared, find_class
+from recsys.training.components import construct, find_class
 from recsys.training.game import Game
 from recsys.training.objective import Objective
 

@@ -22,9 +22,9 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from recsys.devices import choose_device
 from recsys.errors import InputError
 from recsys.secrets import revealed
+from recsys.settings.classes import import_class
 from recsys.settings.messages import unknown_key
 from recsys.settings.schema import Settings
-from recsys.training.components import import_class
 
 # Nothing else is ever built, so the config of a run folder from elsewhere cannot call just any function.
 TRAINER_PARTS = (Callback, Logger, Profiler, Strategy, Precision, CheckpointIO, ClusterEnvironment)

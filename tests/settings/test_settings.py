@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from recsys.cli.overrides import single_settings
+from recsys.settings.classes import declared
 from recsys.settings.places import options
-from recsys.training.components import BASES, declared, find_class
+from recsys.training.components import BASES, find_class
 from tests.helpers import settings_for
 
 CHOICES = [{group: name} for group in ("model", "sampler", "loss") for name in options(group)]
