@@ -1,7 +1,7 @@
 """A trained model, with its lists, embeddings and metrics in the data's own ids."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -12,12 +12,14 @@ import numpy as np
 import polars as pl
 import torch
 
+from recsys import case_studies
+from recsys.case_studies import Ids
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.evaluation.evaluator import ranker_for
 from recsys.evaluation.protocol import scored_users, trained_on
 from recsys.evaluation.ranking import Ranker, Scorer, lists_frame
-from recsys.evaluation.warm import describe_cold_users, has_many_cold_users
+from recsys.evaluation.warm import describe_cold_users, gets_popular_items, has_many_cold_users
 from recsys.memory import checking_against
 from recsys.models.base import Recommender
 from recsys.runs.folder import RunFolder
@@ -54,7 +56,7 @@ class Trained:
         how = ", with tuned settings" if self.tuned else ""
         result = f"test {select} {self.metrics['test'][select]:.4f}"
         if has_many_cold_users(counts := self.metrics["counts"]):
-            cold = describe_cold_users(counts, self.settings.eval.cold_users == "popular")
+            cold = describe_cold_users(counts, gets_popular_items(counts, self.settings))
             result += f". {cold} On the others: {self.metrics['test_warm'][select]:.4f}"
         if unmet := self.settings.eval.unmet_limit(self.metrics["valid"]):
             result = f"{result}. {unmet}"
@@ -96,20 +98,30 @@ class Trained:
         return Ranker(data.train | data.valid | data.test, data.n_items, device, self.settings.eval.batch_size)
 
     def recommend(
-        self, users: Iterable[Any] | str | int | None = None, k: int = 10, split: str | None = None
+        self,
+        users: Ids | None = None,
+        k: int = 10,
+        split: str | None = None,
+        *,
+        likes: Ids | None = None,
+        dislikes: Ids | None = None,
     ) -> pl.DataFrame:
-        """user, rank, item and score, with the data's own ids. `split="test"` gives the very lists that were scored."""
+        """user, rank, item and score, with the data's own ids. `split="test"` gives the very lists that were scored.
+
+        With `likes` or `dislikes`, which are items, it is the list of a user who is not in the data, and has no `user`.
+        """
+        if likes is not None or dislikes is not None:
+            if users is not None or split:
+                raise InputError("Likes and dislikes stand for a new user. Leave out the users and the split.")
+            return case_studies.newcomers_list(self.model, self.settings, self.split, likes, dislikes, k)
         return pl.concat(self.recommendations(users, k, split))
 
-    def recommendations(
-        self, users: Iterable[Any] | str | int | None, k: int, split: str | None
-    ) -> Iterator[pl.DataFrame]:
+    def recommendations(self, users: Ids | None, k: int, split: str | None) -> Iterator[pl.DataFrame]:
         """`recommend` in chunks, for memory that does not grow with the users."""
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
+        case_studies.require_count(k)
         ranker, data = self.ranker(split), self.split
         if users is not None:
-            numbers = self._user_numbers([str(users)] if isinstance(users, str | int) else list(map(str, users)))
+            numbers = case_studies.numbers_of(users, data, "user")
         elif split:
             numbers = scored_users(data, split, self.settings)
         else:
@@ -119,17 +131,13 @@ class Trained:
         for first in range(0, max(1, len(numbers)), step):
             yield lists_frame(data, ranker, self.scorer, numbers[first : first + step], k)
 
-    def _user_numbers(self, ids: Sequence[str]) -> np.ndarray:
-        known, wanted = self.split.user_ids, pl.Series(ids, dtype=pl.String)
-        if len(missing := wanted.filter(~wanted.is_in(known.implode()))):
-            if missing[0] in self.split.filtered_users:
-                raise InputError(
-                    f"The user '{missing[0]}' is in the data, but k-core filtering removed them for having too few "
-                    "interactions. Train with a lower dataset.core."
-                )
-            examples = ", ".join(f"'{user}'" for user in known.head(3))
-            raise InputError(f"The user '{missing[0]}' is not in the data. Ids are exact text, such as {examples}.")
-        return known.search_sorted(wanted).to_numpy().astype(np.int64)
+    def similar_items(self, item: str | int, k: int = 10) -> pl.DataFrame:
+        """rank, item and similarity: the cosine of embeddings, or for a linear model what a like of this item adds."""
+        return case_studies.similar_items(self.model, self.settings, self.split, item, k)
+
+    def explain(self, user: str | int, item: str | int, k: int | None = None) -> pl.DataFrame:
+        """item, liked and contribution, for the user's training edges, from the largest. They sum to the score."""
+        return case_studies.explanation(self.model, self.settings, self.split, self.scorer, user, item, k)
 
     def embeddings(self) -> pl.DataFrame:
         """kind (user or item), id, and the final embedding as the columns e0, e1, …"""

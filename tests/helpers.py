@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import torch
 
+import recsys
 from recsys.data.prepare import prepare
 from recsys.data.split import Edges, Split
 from recsys.graph.signed import SignedGraph
@@ -68,6 +69,12 @@ def ratings(n_users=40, n_items=30, per_user=12, seed=0):
     pairs = [(user, item) for user in range(n_users) for item in random.choice(n_items, per_user, replace=False)]
     times = 1_600_000_000 + 86_400 * random.permutation(len(pairs))
     return [(f"u{u}", f"i{i}", int(random.integers(1, 6)), int(at)) for (u, i), at in zip(pairs, times, strict=True)]
+
+
+def data_by_time():
+    return recsys.load_data(
+        pl.DataFrame(ratings(), ["user", "item", "rating", "timestamp"], orient="row"), threshold=3, split="time"
+    )
 
 
 def write_rows(path, rows, header="user,item,rating,timestamp", separator=","):

@@ -88,6 +88,10 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
         add("--out", type=Path, metavar="FOLDER", help="for the new run (default: under outputs/)")
     if command == "recommend":
         add("--user", action="append", metavar="ID", help="may be repeated (default: every user)")
+        add("--like", action="append", metavar="ITEM", help="of a user who is not in the data; may be repeated")
+        add("--dislike", action="append", metavar="ITEM", help="likewise")
+        add("--similar", metavar="ITEM", help="list the items that are most like this one")
+        add("--explain", metavar="ITEM", help="list what the history of one --user adds to this item's score")
         add("-k", type=int, help="items for each user (default: 10; with --split, as many as were scored)")
         add("--split", choices=["valid", "test"], help="the very lists that were scored on this part")
         add("--out", type=Path, metavar="FILE", help="a .csv, .parquet or .jsonl file")

@@ -19,17 +19,20 @@ from recsys.runs.sweeps import Job
 from recsys.settings.evaluation import METRICS_AT_K
 from recsys.settings.tracking import default_uri
 
+BASELINES = {"popularity": "popularity", "recent_popularity": "recent popularity"}
+
 
 def _show_metrics(run: Run, title: str, suffix: str = "") -> None:
     """Of the test part, with its baselines. `suffix` is "_warm" for the warm users alone."""
     cutoffs = run.settings.eval.cutoffs
-    test, popularity, like_rate = (run.metrics.get(name + suffix, {}) for name in ("test", "popularity", "like_rate"))
-    header = [title, *(f"@{k}" for k in cutoffs), *[f"popularity @{cutoffs[-1]}"] * bool(popularity)]
+    test, like_rate = (run.metrics.get(name + suffix, {}) for name in ("test", "like_rate"))
+    baselines = {words: found for name, words in BASELINES.items() if (found := run.metrics.get(name + suffix))}
+    header = [title, *(f"@{k}" for k in cutoffs), *(f"{words} @{cutoffs[-1]}" for words in baselines)]
     rows = [
         [
             kind,
             *(_figure(test, f"{kind}@{k}") for k in cutoffs),
-            *[_figure(popularity, f"{kind}@{cutoffs[-1]}")] * bool(popularity),
+            *(_figure(found, f"{kind}@{cutoffs[-1]}") for found in baselines.values()),
         ]
         for kind in (*METRICS_AT_K, *run.settings.eval.own_metrics)
         if any(f"{kind}@{k}" in test for k in cutoffs)
@@ -56,9 +59,10 @@ def show_result(folder: RunFolder) -> None:
         say(note, "yellow" if has_many_cold_users(counts) else "dim")
     if has_many_cold_users(counts):
         _show_metrics(run, "test, warm users only", "_warm")
-    if test[select] < metrics["popularity"][select]:
-        both = f"{test[select]:.4f} against {metrics['popularity'][select]:.4f}"
-        say(f"Warning: {name} is below popularity on {select}: {both}.", "bold yellow")
+    for baseline, words in BASELINES.items():
+        if baseline in metrics and test[select] < metrics[baseline][select]:
+            both = f"{test[select]:.4f} against {metrics[baseline][select]:.4f}"
+            say(f"Warning: {name} is below {words} on {select}: {both}.", "bold yellow")
     if run.cut_short:
         say(f"Training was cut short: it {run.cut_short}. More of it may do better.", "yellow")
     for file in manifest.get("edited_meanwhile", []):

@@ -93,6 +93,12 @@ class Split:
         return sum(int((edges.values < self.threshold).sum()) for edges in self.parts.values()) / self.n_edges
 
     @cached_property
+    def is_by_time(self) -> bool:
+        """Whether no test row comes before a training row, and the training rows are of several times."""
+        train, test = self.train.times, self.test.times
+        return train is not None and test is not None and bool(train.min() < train.max() <= test.min(initial=np.inf))
+
+    @cached_property
     def rating_scale(self) -> list[float]:
         """The distinct values among the training rows."""
         return np.unique(self.train.values).tolist()

@@ -25,6 +25,7 @@ from recsys.evaluation.protocol import (
     warm_users,
 )
 from recsys.evaluation.ranking import Ranker, Scorer
+from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, log_recent_counts
 from recsys.evaluation.warm import warm_means
 from recsys.graph.perturb import perturbed
 from recsys.settings.evaluation import SELECTABLE_METRICS
@@ -69,6 +70,7 @@ class Evaluator:
             held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
         self.split, self.settings, self.cutoffs = trained_on(split, part, settings), settings, settings.eval.cutoffs
+        self._whole = split
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
         self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
         self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
@@ -130,11 +132,29 @@ class Evaluator:
             "test_warm": warm_means(test.per_user),
             "popularity": popularity.metrics,
             "popularity_warm": warm_means(popularity.per_user),
+            **self._recent_baseline(),
             "like_rate": _means({SIGN_AUC: by_like_rate}),
             "like_rate_warm": _means({SIGN_AUC: by_like_rate[self.is_warm]}),
             "lower_is_better": [name for name, metric in self.own_metrics.items() if metric.lower_is_better],
             "counts": self.counts() | {"users_given_popular_items": int(sum(is_cold))},
         }
+
+    def _recent_popularity(self, half_life: float) -> Evaluation:
+        likes = (train := self.observed.train)[train.values >= self.split.threshold]
+        assert likes.times is not None
+        counts = torch.from_numpy(log_recent_counts(likes.items, likes.times, self.split.n_items, half_life))
+        return self(lambda users: counts.to(users.device).repeat(len(users), 1))
+
+    def _recent_baseline(self) -> dict[str, Any]:
+        """Under a split by time: recent popularity, with its half-life chosen on validation."""
+        split, settings = self._whole, self.settings
+        has_likes = (perturbed(split, settings.perturb).train.values >= split.threshold).any()
+        if not (split.is_by_time and has_likes and len(scored_users(split, "valid", settings))):
+            return {}
+        valid = Evaluator(split, "valid", settings, self.ranker.device, SEARCH_USERS)
+        half_life = max(HALF_LIVES, key=lambda one: settings.eval.merit(valid._recent_popularity(one).metrics))
+        found = self._recent_popularity(half_life)
+        return {"recent_popularity": found.metrics, "recent_popularity_warm": warm_means(found.per_user)}
 
     def counts(self) -> dict[str, int]:
         has_edge = np.bincount(self.observed.train.items, minlength=self.split.n_items) > 0

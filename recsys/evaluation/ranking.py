@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -135,8 +136,11 @@ def lists_frame(split: Split, ranker: Ranker, scorer: Scorer, users: np.ndarray,
     """user, rank, item and score, with the data's own ids, and the item's title if there are any."""
     items, scores, _ = ranker.lists(scorer, users, k)
     rows, ranks = np.nonzero(items != NO_ITEM)
-    user, item = split.user_ids.gather(users[rows]), split.item_ids.gather(items[rows, ranks])
-    columns = {"user": user, "rank": ranks + 1, "item": item, "score": scores[rows, ranks]}
-    if split.items and split.items.titles is not None:
-        columns["title"] = split.items.titles.gather(items[rows, ranks])
-    return pl.DataFrame(columns)
+    who = {"user": split.user_ids.gather(users[rows]), "rank": ranks + 1}
+    return pl.DataFrame(who | named_items(split, items[rows, ranks], score=scores[rows, ranks]))
+
+
+def named_items(split: Split, items: np.ndarray, **figures: np.ndarray) -> dict[str, Any]:
+    """The columns of a table of items: their ids, these figures, and their titles if there are any."""
+    titles = {"title": split.items.titles.gather(items)} if split.items and split.items.titles is not None else {}
+    return {"item": split.item_ids.gather(items), **figures, **titles}

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from recsys.data.split import Split
+from recsys.settings.schema import Settings
 
 MANY_COLD_USERS = 0.05  # above this share of the scored users, the warm users' figures are shown too
 
@@ -24,6 +25,11 @@ def warm_means(per_user: pl.DataFrame) -> dict[str, float]:
 
 def has_many_cold_users(counts: Mapping[str, int]) -> bool:
     return MANY_COLD_USERS * counts["users"] < counts["users_without_training_edge"] < counts["users"]
+
+
+def gets_popular_items(counts: Mapping[str, int], settings: Settings) -> bool:
+    """Whether a run gave them to the users without a training edge. A model may rank for those itself."""
+    return settings.eval.cold_users == "popular" and counts.get("users_given_popular_items") != 0
 
 
 def describe_cold_users(counts: Mapping[str, int], get_popular_items: bool) -> str:

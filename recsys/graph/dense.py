@@ -76,6 +76,11 @@ def unit_rows(x: Tensor) -> Tensor:
     return x * squared_lengths(x).clamp(min=1e-24).rsqrt()[:, None]
 
 
+def cosines_with(x: Tensor, row: int) -> Tensor:
+    """Of each row with that one."""
+    return F.cosine_similarity(x, x[row, None])
+
+
 def random_bits(like: Tensor, dtype: torch.dtype = torch.int16) -> Tensor:
     """A uniform integer for each cell. One draw of 64 bits fills several."""
     count = math.ceil(like.numel() * dtype.itemsize / 8)

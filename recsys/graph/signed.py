@@ -28,6 +28,7 @@ class SignedGraph(nn.Module):
     liked: Tensor  # E, by `graph.threshold`
     values: Tensor  # E, as in the data. From `like_threshold` up, a value is a like in the ground truth
     known_users: Tensor  # n_users: whether a user has an edge here that is not added noise
+    is_split_by_time = False  # whether the edges come before the held-out ones, so that what is recent means something
 
     def __init__(
         self,
@@ -165,7 +166,7 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
         user_features=split.users,
     )
     graph.known_users = torch.from_numpy(np.bincount(real.users, minlength=split.n_users) > 0)
-    graph.observed = train
+    graph.observed, graph.is_split_by_time = train, split.is_by_time
     return graph
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from recsys.evaluation.ranking import Scorer
-from recsys.graph.dense import inner_products, unit_rows
+from recsys.graph.dense import cosines_with, inner_products, unit_rows
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import rows_of
@@ -46,6 +46,18 @@ class Recommender(nn.Module):
     def known_users(self) -> Tensor:
         """n_users, bool: those whom the model can rank for. The others are given the most liked items."""
         return self.graph.known_users
+
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
+        """Optional: the scorer of the users of another graph over the same items, on whom nothing was trained."""
+        raise NotImplementedError
+
+    def similarities(self, item: int) -> Tensor:
+        """Optional, n_items: how much each item is like this one."""
+        raise NotImplementedError
+
+    def contributions(self, user: int, item: int) -> Tensor:
+        """Optional: what each of the user's edges, in the graph's order, adds to the item's score. They sum to it."""
+        raise NotImplementedError
 
     def edits(self) -> pl.DataFrame | None:
         """For a model that edits a knowledge graph: the item's number, relation, attribute, gate and edit."""
@@ -129,6 +141,10 @@ class EmbeddingModel(Recommender):
     def forward(self, nodes: Tensor | None = None) -> Tensor:
         z = self.encode(torch.arange(self.graph.n_nodes, device=self.table.weight.device) if nodes is None else nodes)
         return unit_rows(widened(z)) if self.unit_length else widened(z)
+
+    def similarities(self, item: int) -> Tensor:
+        """The cosines of the final embeddings."""
+        return cosines_with(self()[self.graph.n_users :], item)
 
     @torch.no_grad()
     def scorer(self) -> Scorer:

@@ -13,7 +13,8 @@ from recsys.graph.sparse import SparseMatrix
 from recsys.graph.spectra import gram_spectrum
 from recsys.memory import require_memory
 from recsys.models.base import Validate
-from recsys.models.search import Choices, SelfTuningModel
+from recsys.models.linear import LinearModel
+from recsys.models.search import Choices
 from recsys.settings.kinds import Auto, Count, Dim, Exponent, Positive, Signed, Weight
 
 ITERATIONS = 6  # of the eigenvectors' search. The ideal filter weighs the last of them as much as the first
@@ -34,14 +35,13 @@ def plateau_coefficients(order: int, flatness: float) -> np.ndarray:
     return np.r_[coefficients[0] / 2, coefficients[1:]]
 
 
-class ChebyCF(SelfTuningModel):
+class ChebyCF(LinearModel):
     """ChebyCF (Kim et al., 2025), with the two signed terms of DualSpectralCF (2026). R̃± = D_u^-½ R± D_i^-½.
 
     s = (r⁺ + w r⁻) D_i^-β [ Σ_k c_k T_k(I − 2P) + α V Vᵀ ] D_i^β      V: the leading η right singular vectors of R̃⁺
     P = R̃⁺ᵀR̃⁺ + κ R̃⁻ᵀR̃⁻, shifted and scaled to keep its spectrum within [0, 1], where the polynomial is fitted
     """
 
-    signed = True
     search_users = 2000
     ranking_settings = (*CHOICES, "order", "dislike_weight", "dislike_coupling")
     eigenvectors: Tensor
@@ -58,8 +58,7 @@ class ChebyCF(SelfTuningModel):
         dislike_coupling: Annotated[Signed, "κ of DualSpectralCF: the weight of the dislikes' item graph"],
     ) -> None:
         super().__init__(graph, CHOICES, (degree_power, rank, ideal_weight, flatness))
-        self.order, self.coupling = order, dislike_coupling
-        self.histories = graph.ratings(dislike_weight=dislike_weight)
+        self.order, self.dislike_weight, self.coupling = order, dislike_weight, dislike_coupling
         # One product serves both signs: their rows are stacked, and weighted on the way back.
         likes, dislikes = self._normalised("likes"), self._normalised("dislikes")
         self.by_user = graph.matrix(scipy.sparse.vstack([likes, dislikes]) if dislike_coupling else likes)
@@ -91,17 +90,17 @@ class ChebyCF(SelfTuningModel):
             total.add_(x, alpha=coefficient)
         return total
 
-    def scorer(self) -> Scorer:
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
         settings, degrees = self.settings, self.graph.item_degrees("likes")[:, None]
         inward, outward = (
             torch.where(degrees > 0, degrees ** (way * settings["degree_power"]), 0) for way in (-1.0, 1.0)
         )
         coefficients = plateau_coefficients(self.order, settings["flatness"])
         vectors = self.eigenvectors[:, : int(settings["rank"])].contiguous()
-        projections = inward * vectors
+        projections, histories = inward * vectors, guests.ratings(dislike_weight=self.dislike_weight)
 
         def score(users: Tensor) -> Tensor:
-            some = self.histories[users.cpu().numpy()]
+            some = histories[users.cpu().numpy()]
             blocks = torch.from_numpy(some.T.toarray(order="C")).to(vectors).split(USERS_AT_A_TIME, dim=1)
             scores = torch.cat([self._polynomial(inward * block, coefficients) for block in blocks], dim=1)
             scores.addmm_(vectors, (self.graph.matrix(some) @ projections).T, alpha=settings["ideal_weight"])

@@ -7,7 +7,8 @@ from recsys.evaluation.ranking import CHUNK_CELLS, Scorer
 from recsys.graph.signed import SignedGraph
 from recsys.memory import require_memory
 from recsys.models.base import Validate
-from recsys.models.search import Choices, Point, SelfTuningModel
+from recsys.models.linear import LinearModel
+from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Positive, Signed
 
 MATRICES_AT_PEAK = 3.2
@@ -17,10 +18,9 @@ CHOICES: Choices = {
 }  # few, since each is a solve
 
 
-class EASE(SelfTuningModel):
+class EASE(LinearModel):
     """EASE (Steck, 2019) on R = R⁺ + w R⁻:  G = (RᵀR + λI)⁻¹,  W_ij = −G_ij / G_jj,  W_jj = 0,  scores = R W."""
 
-    signed = True
     search_users = 4000
     weights: Tensor
 
@@ -33,21 +33,21 @@ class EASE(SelfTuningModel):
         super().__init__(graph, CHOICES, (dislike_weight, ridge))
         remedy = "Keep fewer items with dataset.core, or use model=itemknn or model=best, which need no such matrix."
         require_memory(MATRICES_AT_PEAK * 4 * graph.n_items**2, f"EASE's matrix of {graph.n_items:,}² items", remedy)
-        self.ratings = graph.ratings(dislike_weight=self.start["dislike_weight"])
         self.register_buffer("weights", torch.empty(graph.n_items, graph.n_items))
 
     def solve(self, validate: Validate) -> dict[str, float]:
         return self.search(validate, self._fit, idle=() if self.graph.dislike_share else ("dislike_weight",))
 
     def _fit(self, settings: Point) -> None:
-        self.ratings = self.graph.ratings(dislike_weight=settings["dislike_weight"])
-        by_item, step = self.ratings.T.tocsr(), max(1, CHUNK_CELLS // self.graph.n_items)
+        ratings = self.graph.ratings(dislike_weight=settings["dislike_weight"])
+        by_item, step = ratings.T.tocsr(), max(1, CHUNK_CELLS // self.graph.n_items)
         for first in range(0, self.graph.n_items, step):
             block = slice(first, first + step)
-            self.weights[block] = torch.from_numpy((by_item[block] @ self.ratings).toarray())
+            self.weights[block] = torch.from_numpy((by_item[block] @ ratings).toarray())
         self.weights.diagonal().add_(settings["ridge"])
         self.weights.copy_(torch.cholesky_inverse(torch.linalg.cholesky(self.weights)).T)
         self.weights.div_(-self.weights.diagonal()).fill_diagonal_(0)
 
-    def scorer(self) -> Scorer:
-        return lambda users: self.graph.matrix(self.ratings[users.cpu().numpy()]) @ self.weights
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
+        ratings = guests.ratings(dislike_weight=self.settings["dislike_weight"])
+        return lambda users: self.graph.matrix(ratings[users.cpu().numpy()]) @ self.weights

@@ -10,7 +10,8 @@ from recsys.graph.signed import SignedGraph
 from recsys.graph.spectra import gram_spectrum
 from recsys.memory import require_memory
 from recsys.models.base import Validate
-from recsys.models.search import Choices, Point, SelfTuningModel
+from recsys.models.linear import LinearModel
+from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Weight
 
 PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
@@ -26,14 +27,13 @@ CHOICES: Choices = {
 }
 
 
-class SignedFilter(SelfTuningModel):
+class SignedFilter(LinearModel):
     """Our own: a filter on the item graph of both signs. Dislikes say where a user looks; likes, what is good there.
 
     R = R⁺ + w R⁻      M = D_u^-a R D_i^-b      MᵀM ≈ V Λ Vᵀ, its k leading eigenpairs, scaled so that λ_k = 1
     F = V Λᵖ Vᵀ + t · (MᵀM − V Λ Vᵀ)      s_u = r_u D_i^-h F D_i^c · diag(like rate)^q
     """
 
-    signed = True
     search_users = 4000
     ranking_settings = ("rank", "spectrum_power", "tail_weight", "history_power", "popularity_power", "like_rate_power")
     eigenvalues: Tensor
@@ -63,10 +63,10 @@ class SignedFilter(SelfTuningModel):
         self._weigh(self.start["dislike_weight"])
 
     def _weigh(self, dislike_weight: float) -> None:
-        self.dislike_weight, self.ratings = dislike_weight, self.graph.ratings(dislike_weight=dislike_weight)
-        of_users, self.degrees = (abs(self.ratings).sum(axis=axis) + 1 for axis in (1, 0))
+        self.dislike_weight, ratings = dislike_weight, self.graph.ratings(dislike_weight=dislike_weight)
+        of_users, self.degrees = (abs(ratings).sum(axis=axis) + 1 for axis in (1, 0))
         scales = map(scipy.sparse.diags_array, (of_users**-self.user_power, self.degrees**-self.item_power))
-        normalised = next(scales) @ self.ratings @ next(scales)
+        normalised = next(scales) @ ratings @ next(scales)
         self.by_user, self.by_item = self.graph.matrix(normalised), self.graph.matrix(normalised.T)
 
     def solve(self, validate: Validate) -> dict[str, float]:
@@ -88,7 +88,7 @@ class SignedFilter(SelfTuningModel):
     def count_parameters(self) -> int:
         return self._rank() * (self.graph.n_items + 1)
 
-    def scorer(self) -> Scorer:
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
         settings, device, rank = self.settings, self.eigenvalues.device, self._rank()
         scale, tail = float(self.eigenvalues[rank - 1]) or 1.0, settings["tail_weight"]
         vectors, values = self.eigenvectors[:, :rank].contiguous(), self.eigenvalues[:rank] / scale
@@ -97,7 +97,8 @@ class SignedFilter(SelfTuningModel):
         likes, edges = self.graph.item_degrees("likes"), self.graph.item_degrees()
         like_rate = (likes + PRIOR_RATINGS * (1 - self.graph.dislike_share)) / (edges + PRIOR_RATINGS)
         merit = degrees ** settings["popularity_power"] * like_rate ** settings["like_rate_power"]
-        histories = self.ratings @ scipy.sparse.diags_array(self.degrees ** -settings["history_power"])
+        ratings = guests.ratings(dislike_weight=self.dislike_weight)
+        histories = ratings @ scipy.sparse.diags_array(self.degrees ** -settings["history_power"])
 
         def score(users: Tensor) -> Tensor:
             some = histories[users.cpu().numpy()]

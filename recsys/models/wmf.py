@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
-from recsys.graph.dense import inner_products
+from recsys.graph.dense import cosines_with, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix
 from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
@@ -61,6 +61,20 @@ class AlternatingFactorisation(SolvedModel):
 
     def scorer(self) -> Scorer:
         return lambda users: inner_products(self.users.index_select(0, users), self.items)
+
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
+        """Each guest's row is the exact solution, given the items."""
+        items, weights = self.items.double(), self.weights.double()[:, None]
+        common = items.T @ (weights * items) + self.ridge * torch.eye(items.shape[1]).to(items)
+
+        def solved(user: Tensor) -> Tensor:
+            own = guests.items[guests.users == user]
+            return torch.linalg.solve(common + items[own].T @ ((1 - weights[own]) * items[own]), items[own].sum(dim=0))
+
+        return lambda users: inner_products(torch.stack(list(map(solved, users))).to(self.items), self.items)
+
+    def similarities(self, item: int) -> Tensor:
+        return cosines_with(self.items, item)
 
 
 class WMF(AlternatingFactorisation):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from recsys.data.account import listed
-from recsys.evaluation.warm import describe_cold_users
+from recsys.evaluation.warm import describe_cold_users, gets_popular_items
 from recsys.files import hash_json
 from recsys.reporting.document import CUT_SHORT
 from recsys.reporting.run import Run, grouped
@@ -22,9 +22,15 @@ def _each_of(names: list[str]) -> str:
 
 
 def cold_users(runs: Sequence[Run]) -> list[str]:
-    counts, get_popular_items = runs[0].metrics["counts"], runs[0].settings.eval.cold_users == "popular"
+    counts, own = (
+        runs[0].metrics["counts"],
+        [run.method for run in runs if not gets_popular_items(run.metrics["counts"], run.settings)],
+    )
+    get_popular_items = len(own) < len(runs)
     without_edge = counts["users_without_training_edge"]
     notes = [describe_cold_users(counts, get_popular_items)] * bool(without_edge)
+    if notes and own and get_popular_items:
+        notes.append(f"These rank for them in their own way: {_listed(own)}.")
     further = [
         f"{more:,} ({more / counts['users']:.1%}) for {run.method}"
         for run in runs

@@ -4,7 +4,7 @@ import torch
 import recsys
 from recsys.runs.folder import hash_weights
 from recsys.testing import ModelContract
-from tests.helpers import ROOT, SMALL, own_models, settings_for
+from tests.helpers import ROOT, SMALL, data_by_time, own_models, settings_for
 from tests.models.planted import planted_knowledge
 
 EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to beat popularity
@@ -18,6 +18,8 @@ def contract(name):
         def data(self):
             if name == "editkg":
                 return planted_knowledge(**({"users": 60, "items": 120} if self.is_small else {}))[0]
+            if name == "recent_popularity":
+                return data_by_time()
             return recsys.load_data("demo", SMALL) if self.is_small else super().data()
 
         def test_beats_popularity(self):
@@ -37,7 +39,7 @@ def contract(name):
                 trained_on_cpu.metrics["test"]["recall@20"], abs=0.03
             )
 
-    if name == "popularity":
+    if name.endswith("popularity"):
         Contract.test_beats_popularity = None
     return Contract
 

@@ -16,7 +16,7 @@ from recsys.api import Trained
 from recsys.errors import InputError
 from recsys.settings.places import options
 from recsys.training.progress import Outcome
-from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, is_solved, own_models
+from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, data_by_time, is_solved, own_models
 from tests.models.planted import planted_knowledge
 from tests.pretend_device import DEVICE, PretendDevice
 
@@ -40,6 +40,7 @@ def module_for(case, small):
     """Dropout draws other bits on another device, so it is left out."""
     name = case["model"]
     data = recsys.datamodule(planted_knowledge(users=60, items=120)[0]) if name == "editkg" else small
+    data = recsys.datamodule(data_by_time()) if name == "recent_popularity" else data
     steady = {"siren": {"model.dropout": 0}, "ngcf": {"model.message_dropout": 0}, "xsimgcl": {"model.noise": 0}}
     brief = {"editkg": {"model.completion_epochs": 1}, "signed_filter": {"model.dislike_weight": 0.4}}
     steady["sigrec"] = {"model.dropout": 0}

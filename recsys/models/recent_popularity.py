@@ -1,0 +1,45 @@
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from recsys.errors import InputError
+from recsys.evaluation.ranking import Scorer
+from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, log_recent_counts
+from recsys.graph.signed import SignedGraph
+from recsys.models.base import Validate
+from recsys.models.search import SelfTuningModel
+from recsys.settings.kinds import Auto, Positive
+
+HalfLife = Annotated[Positive, Field(ge=min(HALF_LIVES))]
+
+
+class RecentPopularity(SelfTuningModel):
+    """Every user gets the items with the most recent edges: s_i = log₂ Σ 2^(−age / h)."""
+
+    search_users = SEARCH_USERS
+    ranking_settings = ("half_life",)
+
+    def __init__(
+        self, graph: SignedGraph, half_life: Annotated[HalfLife | Auto, "h, as a share of the edges' span of time"]
+    ) -> None:
+        super().__init__(graph, {"half_life": (HALF_LIVES[0], HALF_LIVES)}, [half_life])
+        if not graph.is_split_by_time:
+            raise InputError(
+                "Recent popularity needs data with times, split so that the held-out rows come after the training "
+                "rows. Add split=time, or use model=popularity."
+            )
+
+    def solve(self, validate: Validate) -> dict[str, float]:
+        return self.search(validate)
+
+    def known_users(self) -> Tensor:
+        return torch.ones_like(self.graph.known_users)
+
+    def scorer(self) -> Scorer:
+        graph = self.graph
+        assert graph.times is not None
+        items, times = graph.items.cpu().numpy(), graph.times.cpu().numpy()
+        counts = torch.from_numpy(log_recent_counts(items, times, graph.n_items, self.settings["half_life"]))
+        return lambda users: counts.to(users.device).repeat(len(users), 1)
