@@ -45,7 +45,7 @@ Training(settings, prepare(settings)).select(stop)
 """
 HEAVY_USER = """
 import polars as pl, recsys
-sizes = {"dataset.generate.items": 120_000, "dataset.generate.edges": 600_000}
+sizes = {"dataset.generate.users": 3000, "dataset.generate.items": 110_000, "dataset.generate.edges": 400_000}
 split = recsys.load_data("synthetic_amazon_book", sizes).split
 rows = pl.concat(map(split.frame, split.parts))
 rows.write_parquet("plain.parquet")
@@ -87,7 +87,7 @@ def heavy_user() -> None:
     for model in [*GRADIENT_MODELS.split(), "wmf", "eals"]:
         job = [f"model={model}", "dataset=file", "dataset.threshold=4"]
         (plain, _), (heavy, gigabytes) = (epoch(1, *job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
-        work = f"A {model} epoch on 0.6M edges, and with a further user of 100,000 items"
+        work = f"A {model} epoch on 0.4M edges, and with a further user of 100,000 items"
         row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
 
 

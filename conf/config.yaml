@@ -106,7 +106,7 @@ sampler:
 
 optim:
   name: adam
-  lr: 0.04
+  lr: 0.03
   batch_size: auto # edges; auto: an eighth of them; all: one step an epoch
   l2: 0.001
   # plateau: once validation levels off, the rate falls to 0 and training ends. linear: it falls from the start, to

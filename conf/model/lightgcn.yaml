@@ -6,8 +6,6 @@ model:
   dim: 64
   layers: 3
   init_std: 0.01
-optim:
-  lr: 0.03
 search:
   optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.00003, high: 0.02, log: true}

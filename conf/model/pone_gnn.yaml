@@ -15,6 +15,7 @@ model:
 sampler:
   negatives: 40
 optim:
+  lr: 0.04
   l2: 0.0025
 search:
   optim.lr: {low: 0.005, high: 0.05, log: true}

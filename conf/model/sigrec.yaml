@@ -20,6 +20,7 @@ model:
   negative_encoder: true
   sign_loss: true
 optim:
+  lr: 0.04
   l2: 0.002
 search:
   optim.lr: {low: 0.01, high: 0.08, log: true}

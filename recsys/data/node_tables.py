@@ -72,7 +72,7 @@ def read_features(source: NodeSource, ids: pl.Series, decimal: str | None) -> tu
     title_place = _title_place(table, source, id_place)
     frame, _ = table.take({str(place): place for place in range(table.width)})
     own_ids = ids_as_text(frame[str(id_place)].alias(source.side), table.source)
-    nodes = _nodes(own_ids, ids)
+    nodes = node_numbers(own_ids, ids)
     matched = frame.with_columns(node=nodes).drop_nulls("node")
     if matched.is_empty():
         raise InputError(
@@ -201,7 +201,7 @@ def _title_place(table: Table, source: NodeSource, id_place: int) -> int | None:
     return titles[0] if titles else None
 
 
-def _nodes(cells: pl.Series, ids: pl.Series) -> pl.Series:
+def node_numbers(cells: pl.Series, ids: pl.Series) -> pl.Series:
     """The number of each id, or null. 101.0 is 101, where nothing is spelt exactly so."""
     numbers = pl.int_range(len(ids), eager=True)
     exact = cells.replace_strict(ids, numbers, default=None)

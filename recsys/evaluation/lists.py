@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recsys.data.node_tables import _nodes as node_numbers
+from recsys.data.node_tables import node_numbers
 from recsys.data.split import Edges, pair_keys
 from recsys.errors import InputError
 from recsys.evaluation.cold_start import popularity_scorer

@@ -71,28 +71,33 @@ class Adjacency(SparseMatrix):
 
 def propagate(hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
     """The given rows of the mean of x, S₁x, S₂S₁x, …, for a matrix S a layer."""
-    if hops and all(hop.is_narrow() for hop in hops):
-        return take(_NarrowLayerMean.apply(hops, widened(x)), nodes)
-    return _LayerMean.apply(hops, widened(x), nodes)
+    is_narrow = hops and all(hop.is_narrow() for hop in hops)
+    return (_NarrowLayerMean if is_narrow else _LayerMean).apply(hops, widened(x), nodes)
 
 
 class _NarrowLayerMean(torch.autograd.Function):
-    """All rows, with the hops in bfloat16. The table's own term keeps its 32 bits, forward and back."""
+    """With the hops in bfloat16. The table's own term keeps its 32 bits, forward and back."""
 
     @staticmethod
-    def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor) -> Tensor:
-        ctx.hops = hops
-        total = reached = hops[0].multiply_narrow(x)
+    def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
+        ctx.hops, ctx.nodes, ctx.shape = hops, nodes, x.shape
+        total = take(reached := hops[0].multiply_narrow(x), nodes)
         for hop in hops[1:]:
-            total = total.add_(reached := hop.multiply_narrow(reached))
-        return total.float().add_(x).div_(len(hops) + 1)
+            total = total.add_(take(reached := hop.multiply_narrow(reached), nodes))
+        return total.float().add_(take(x, nodes)).div_(len(hops) + 1)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        total = ctx.hops[-1].multiply_narrow(narrow := grad.bfloat16())
-        for hop in ctx.hops[-2::-1]:  # Horner's form
-            total = hop.multiply_narrow(total.add_(narrow))
-        return None, total.float().add_(grad).div_(len(ctx.hops) + 1)
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
+        total = narrow = (grad := grad / (len(ctx.hops) + 1)).bfloat16()
+        if len(grad) < ctx.shape[0]:
+            total = narrow = narrow.new_zeros(ctx.shape).index_copy_(0, ctx.nodes, narrow)
+        for hop in ctx.hops[:0:-1]:  # Horner's form
+            total = hop.multiply_narrow(total).add_(narrow)
+        return None, _add_rows(ctx.hops[0].multiply_narrow(total).float(), ctx.nodes, grad), None
+
+
+def _add_rows(x: Tensor, nodes: Tensor, rows: Tensor) -> Tensor:
+    return x.add_(rows) if len(rows) == len(x) else x.index_add_(0, nodes, rows)
 
 
 class _LayerMean(torch.autograd.Function):
@@ -113,11 +118,7 @@ class _LayerMean(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
         grad = grad / (len(ctx.hops) + 1)
-
-        def plus_grad(x: Tensor) -> Tensor:
-            return x.add_(grad) if len(grad) == len(x) else x.index_add_(0, ctx.nodes, grad)
-
-        total = plus_grad(ctx.last.multiply_transposed(grad) if ctx.hops else grad.new_zeros(ctx.shape))
+        total = ctx.last.multiply_transposed(grad) if ctx.hops else grad.new_zeros(ctx.shape)
         for hop in ctx.hops[-2::-1]:  # Horner's form
-            total = plus_grad(hop.multiply(total, transposed=True))
-        return None, total, None
+            total = hop.multiply(_add_rows(total, ctx.nodes, grad), transposed=True)
+        return None, _add_rows(total, ctx.nodes, grad), None

@@ -16,12 +16,12 @@ LARGE_PRODUCT = 1 << 26  # multiplications, which repay the kernel that oneDNN b
 
 
 def _suits_onednn(x: Tensor, columns: int) -> bool:
-    is_plain = x.device.type == "cpu" and x.dtype == torch.float32
+    is_plain = x.device.type == "cpu" and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     return HAS_ONEDNN_AND_MKL and is_plain and x.numel() * columns >= LARGE_PRODUCT
 
 
 def _as_image(x: Tensor) -> Tensor:
-    return x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
+    return x[None, None].permute(0, 3, 1, 2)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -31,8 +31,27 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """
     if not _suits_onednn(x, len(weight)):
         return F.linear(x, weight, bias)
-    image = F.conv2d(_as_image(x), weight[:, :, None, None], bias, dilation=2)
-    return image.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+    rows = _Convolved.apply(x.flatten(0, -2), weight, bias)
+    return rows if x.dim() == 2 else rows.unflatten(0, x.shape[:-1])
+
+
+class _Convolved(torch.autograd.Function):
+    """With a backward of the same products, since the convolution's own takes twice as long."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        image = F.conv2d(_as_image(x), weight[:, :, None, None], bias, dilation=2)
+        return image.permute(0, 2, 3, 1).reshape(len(x), -1).detach()  # no view, so that it may be changed in place
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
+        (x, weight), (for_x, for_weight, for_bias), grad = ctx.saved_tensors, ctx.needs_input_grad, grad.contiguous()
+        return (
+            linear(grad, weight.T) if for_x else None,
+            column_products(grad, x) if for_weight else None,
+            grad.sum(dim=0) if for_bias else None,
+        )
 
 
 class Linear(nn.Linear):
@@ -84,10 +103,11 @@ def cosines_with(x: Tensor, row: int) -> Tensor:
 def random_bits(like: Tensor, dtype: torch.dtype = torch.int16) -> Tensor:
     """A uniform integer for each cell. One draw of 64 bits fills several."""
     count = math.ceil(like.numel() * dtype.itemsize / 8)
-    if like.device.type == "cpu":  # twice as fast as torch's generator, which only seeds it
+    if like.device.type == "cpu" and not torch.compiler.is_compiling():
+        # Twice as fast as torch's generator, which only seeds it.
         words = torch.from_numpy(np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(count))
     else:
-        words = torch.empty(count, dtype=torch.int64, device=like.device).random_(-(2**63), None)
+        words = torch.randint(-(2**63), 2**63 - 1, (count,), device=like.device)
     return words.view(dtype)[: like.numel()].view(like.shape)
 
 

@@ -19,6 +19,7 @@ class SelfTuningModel(SolvedModel):
         fixed = {name: value for name, value in zip(choices, given, strict=True) if value != "auto"}
         self.start: Point = {name: start for name, (start, _) in choices.items()} | fixed
         self.space = {name: values for name, (_, values) in choices.items() if name not in fixed}
+        self.chosen = {name: self.start[name] for name in self.space}  # from which `tune` starts too
 
     @property
     def settings(self) -> Point:

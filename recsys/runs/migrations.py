@@ -50,7 +50,7 @@ MODELS_1: dict[str, dict[str, Any]] = {
     "recsys.models.dgcf.DGCF": {"optim.lr": 0.01, "optim.l2": 0.01},
     "recsys.models.ease.EASE": {"model.ridge": 250.0, "model.dislike_weight": 0.0},
     "recsys.models.itemknn.ItemKNN": {"model.shrink": 100.0, "model.dislike_weight": 0.0},
-    "recsys.models.lightgcn.LightGCN": {"model.init_std": 0.1, "optim.lr": 0.01},
+    "recsys.models.lightgcn.LightGCN": {"model.init_std": 0.1},
     "recsys.models.neumf.NeuMF": {"optim.lr": 0.003, "optim.l2": 0.01},
     "recsys.models.ngcf.NGCF": {"optim.lr": 0.003, "optim.l2": 0.01},
     "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003},

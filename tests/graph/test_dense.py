@@ -16,7 +16,8 @@ def every_product_is_large(monkeypatch):
 def test_a_linear_layer_by_convolution_is_torchs_own(shape, has_bias):
     torch.manual_seed(0)
     x, layer = torch.randn(shape, requires_grad=True), dense.Linear(shape[-1], 3, bias=has_bias)
-    assert_same_with_gradients(layer(x), F.linear(x, layer.weight, layer.bias), [x, *layer.parameters()], 1e-4)
+    ours, torchs = layer(x).relu_(), F.linear(x, layer.weight, layer.bias).relu_()
+    assert_same_with_gradients(ours, torchs, [x, *layer.parameters()], 1e-4)
 
 
 def test_products_of_rows_and_of_columns_take_any_layout():

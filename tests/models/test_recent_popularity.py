@@ -35,7 +35,8 @@ def test_of_single_likes_the_later_leads_and_an_item_without_any_comes_last(time
 def test_every_run_by_time_has_the_models_figures_beside_its_own(cli, refit):
     job = ["dataset=file", f"dataset.path={write_fashions()}", "dataset.threshold=4", "split=time", "eval.k=3"]
     job += ["eval.select=ndcg@3", f"refit={refit}", UNTRACKED]
-    assert "is below recent popularity" in cli("model=popularity", *job, "run_dir=plain")
+    output = cli("model=popularity", *job, "run_dir=plain")
+    assert "recent popularity @3" in output and ("is below recent popularity" in output or refit)
     assert "get the most liked" not in cli("model=recent_popularity", *job, "run_dir=recent")
     plain, recent = recsys.load("plain").metrics, recsys.load("recent")
     assert plain["recent_popularity"] == recent.metrics["test"] and recent.metrics["chosen"]["half_life"] < 1

@@ -41,7 +41,7 @@ def test_sigrec(negative_encoder, sign_loss, l2_on, monkeypatch):
     graph = random_graph(seed=4)
     case = Case("sigrec", graph, margin=-0.3, sampled_margin=0.1, omega=2.0, sign_weight=0.7, **switches).draw()
     (likes, dislikes), liked, loss = signed_adjacencies(case), case.batch.liked, 0
-    z = layer_mean(likes, case.table, 3)
+    z = layer_mean(likes, case.table, 4)
     if negative_encoder:
         first, prelu, second = case.model.mlp
         assert set(masks[0].unique().tolist()) == {0, 2}
@@ -143,7 +143,7 @@ def test_dfgnn():
     ranking = F.binary_cross_entropy_with_logits(logits, labels) * liked.sum() / expected_likes
     cosines = F.normalize(case.table[case.users]) @ F.normalize(case.table[case.items]).T / 0.3
     contrast = (cosines[:, ::2].logsumexp(dim=1) - (2 * liked - 1) * cosines.diagonal()).mean()
-    case.check(z, ranking + 0.4 * contrast + case.l2(), tolerance=1e-4)
+    case.check(z, ranking + 0.4 * contrast + case.l2(z), tolerance=1e-4)
     case.check_scorer(z)
 
 

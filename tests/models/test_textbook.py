@@ -199,7 +199,7 @@ def test_lightgcn_with_no_layers_is_bprmf():
 
 def test_sgl_with_no_contrast_is_lightgcn():
     assert embeddings_after_training("sgl", contrast_weight=0.0, layers=3).equal(
-        embeddings_after_training("lightgcn", layers=3)
+        embeddings_after_training("lightgcn", layers=3, init_std=0.1)
     )
 
 

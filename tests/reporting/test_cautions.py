@@ -90,7 +90,7 @@ def test_a_plot_varies_one_thing_and_unequal_training_is_named(data, drawn):
 
 
 def test_the_number_of_settings_says_what_it_counts(data):
-    recsys.fit("ease", data).save("run")
+    recsys.fit("ease", data, ridge=250, dislike_weight=0).save("run")
     assert "earlier `tune`" not in " ".join(report_tables("run")["results"].notes)
     RunFolder(shutil.copytree("run", Path("tuned"))).note(tuned={"file": "a.yaml", "trials": 72, "minutes": 1})
     table = report_tables("tuned")["results"]

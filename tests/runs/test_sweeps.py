@@ -156,6 +156,7 @@ def test_tune_prunes_and_keeps_to_its_minutes(cli):
         "model=bprmf",
         *SMALL_ARGS,
         "eval.patience=9999",
+        "optim.schedule=constant",
         "trainer.max_epochs=99999",
         "tune.minutes=0.005",
         UNTRACKED,

@@ -127,7 +127,7 @@ def test_an_unknown_name_is_refused(cli, command):
 
 
 def test_cfg_job_says_when_it_cannot_know(cli):
-    output = cli("--cfg", "job", "model=sigrec", "dataset=kuairand", "dataset.download=false")
+    output = cli("--cfg", "job", "model=lightgcn", "dataset=kuairand", "dataset.download=false")
     assert "# Tuned settings may apply" in output and yaml.safe_load(output)["model"]["layers"] == 3
     assert yaml.safe_load(cli("--cfg", "job", "model=lightgcn", "tuned=paper"))["optim"]["lr"] == 0.001
 
@@ -136,7 +136,7 @@ def test_cfg_job_says_when_it_cannot_know(cli):
 def test_settings_tuned_for_one_point_of_a_sweep_apply_to_none(cli, axis):
     write_tuned("bprmf", {"optim.lr": 0.02})
     assert "varies nothing else" in cli("-m", "--config-dir", "mine", "model=bprmf", axis, *BRIEF, "run_dir=sweep")
-    assert [run.settings().optim.lr for run in find_runs(Path("sweep"))] == [0.04, 0.04]
+    assert [run.settings().optim.lr for run in find_runs(Path("sweep"))] == [0.015, 0.015]
 
 
 def test_the_papers_sampling_and_widths():

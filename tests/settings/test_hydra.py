@@ -127,7 +127,7 @@ def test_a_value_may_belong_to_the_swept_models_alone(cli):
 
 
 def test_the_same_settings_behave_the_same_however_they_were_spelt(cli):
-    cli("model=ease", "optim.lr=0.04", "sampler=uniform", *BRIEF)
+    cli("model=ease", "optim.lr=0.03", "sampler=uniform", *BRIEF)
     for spelling in ("optim.lr=0.5", "optim={lr:0.5}", "++optim.lr=0.5"):
         assert "Leave optim.lr as it is" in cli("model=ease", spelling, *BRIEF, code=1)
 

@@ -33,7 +33,7 @@ def test_the_command_line_beats_the_model_which_beats_the_global_default():
 def test_the_command_line_changes_the_search_space():
     changes = ["search.optim.lr.high=1e-1", "search.optim.l2=[0,0.1]", "+search.model.dim=[8,16]"]
     assert single_settings(["model=bprmf", *changes], []).model_dump()["search"] == {
-        "optim.lr": {"low": 0.001, "high": 0.1, "log": True},
+        "optim.lr": {"low": 0.005, "high": 0.1, "log": True},
         "optim.l2": [0, 0.1],
         "model.dim": [8, 16],
     }

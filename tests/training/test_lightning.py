@@ -186,7 +186,7 @@ def test_any_argument_callback_and_logger_reach_the_trainer(cli, forget_imports)
     assert "Device: cpu, bf16-mixed" in output and "counting" in folder.manifest()["modules"]
     logged = pl.read_csv("run/logs/version_0/metrics.csv", infer_schema_length=None)
     assert logged["test/ndcg_at_20"].drop_nulls().to_list() == [folder.metrics()["test"]["ndcg@20"]]
-    assert logged["lr-Adam"].drop_nulls().to_list() == [0.04] * 3
+    assert logged["lr-Adam"].drop_nulls().to_list() == [0.03] * 3
     assert "run_training_batch" in Path("run/logs/version_0/fit-profile.txt").read_text()
     assert len(list(Path("run/logs/version_0/checkpoints").iterdir())) == 1
 

@@ -116,7 +116,7 @@ def test_parameters_are_the_numbers_that_were_learnt(data):
 
     assert count("sigformer", dim=8, layers=2, hops=2) == 270 * 8 + 2 + 2 * 6
     liked_items = len(set(data.split.train.items[data.split.train.values >= 4]))  # the others have no neighbour
-    assert count("itemknn", neighbours=1) == liked_items
+    assert count("itemknn", neighbours=1, dislike_weight=0) == liked_items
     assert (count("signed_filter", rank=8), count("wmf", dim=8)) == (8 * 121, 8 * 270)
 
 
