@@ -112,6 +112,7 @@ optim:
   # plateau: once validation levels off, the rate falls to 0 and training ends. linear: it falls from the start, to
   # reach 0 after trainer.max_epochs. Or constant.
   schedule: plateau
+  least_epochs: 0 # before which plateau never lowers the rate
   milestones: [] # epochs after each of which the rate is multiplied by gamma
   gamma: 0.2
   beta2: 0.95 # of adam and adamw, like eps

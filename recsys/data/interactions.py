@@ -70,6 +70,7 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
             f"The {cells.name} id {spoilt[0]} was rounded or lost by a spreadsheet, so ids may have merged. "
             "Export that column as text."
         )
+    _refuse_two_spellings(ids)
     floats = ids.filter(ids.str.contains(FLOAT_ENDING))
     if 0 < len(floats) < len(ids) and ids.str.contains(r"^-?\d+(\.0+)?$").all():
         ids, numbers, _ = _number_ids(cells.str.replace(FLOAT_ENDING, "$1"))
@@ -79,6 +80,18 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
             [f"{len(floats):,} {cells.name} ids such as {floats[0]} are read as whole numbers, like the rest."],
         )
     return ids, numbers, []
+
+
+def _refuse_two_spellings(ids: pl.Series) -> None:
+    """Such as 'a' beside a, or 1.0e+01 beside 10. They may be one id or two, and no reading is safe."""
+    odd = ids.filter(ids.str.contains(r"^('.+'|\d\.\d+[eE]\+\d+)$"))
+    whole = odd.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+    plain = whole.fill_null(odd.str.strip_chars("'"))
+    if len(twice := plain.is_in(ids.implode()).arg_true()):
+        raise InputError(
+            f"The {ids.name} ids {odd[twice[0]]} and {plain[twice[0]]} look like two spellings of one. "
+            "Spell each id in one way throughout the file or, if they are two, rename one."
+        )
 
 
 def merge_repeats(data: Interactions, time_problem: str | None, by_time: bool) -> tuple[Interactions, list[str]]:

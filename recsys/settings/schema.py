@@ -85,6 +85,7 @@ class OptimSettings(Section):
     batch_size: Count | Literal["auto", "all"]
     l2: Weight
     schedule: Literal["plateau", "constant", "linear"]
+    least_epochs: Natural = 0
     milestones: list[Count]
     gamma: Annotated[Positive, Field(lt=1)]
     beta2: Annotated[Weight, Field(lt=1)]

@@ -31,8 +31,9 @@ class Schedule:
 
     def cooling(self, epochs: int) -> range | None:
         """The epochs in which the rate falls, counted from 0, as it stood after so many."""
-        falling = None
-        for now in (done for done in self.scores if done <= epochs and self.settings.schedule == "plateau"):
+        falling, settings = None, self.settings
+        validated = self.scores if settings.schedule == "plateau" else {}
+        for now in (done for done in validated if settings.least_epochs <= done <= epochs):
             if falling and self._has_gained(NEW_RISE, falling.start, now):
                 falling = None
             elif not falling and not self._has_gained(LEAST_GAIN, now - max(LEAST_WINDOW, now // 3), now):

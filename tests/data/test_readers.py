@@ -253,3 +253,13 @@ def test_whatever_a_csv_writer_wrote_is_read_back(table, separator):
     rows = [(*pair, value) for pair, value in table.items()]
     pl.DataFrame(rows, ["user", "item", "rating"], orient="row").write_csv("any.csv", separator=separator)
     assert rows_of(read("any.csv", threshold=1)) == sorted(rows)
+
+
+@pytest.mark.parametrize("spelling", ["'10'", "1.000000000000000000e+01"])
+def test_an_id_in_two_spellings_is_refused_and_one_spelling_is_an_id(spelling):
+    rows = [(user, item, 1 + (user + item) % 5) for user in range(10, 30) for item in range(12)]
+    mixed = write_rows("mixed.csv", [*rows[1:], (spelling, 0, 1)], "user,item,rating")
+    with pytest.raises(InputError, match="and 10 look like two spellings"):
+        read(mixed, threshold=4)
+    alone = write_rows("alone.csv", [(spelling if u == 10 else u, *rest) for u, *rest in rows], "user,item,rating")
+    assert read(alone, threshold=4).n_users == 20

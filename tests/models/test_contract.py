@@ -4,16 +4,17 @@ import torch
 import recsys
 from recsys.runs.folder import hash_weights
 from recsys.testing import ModelContract
-from tests.helpers import ROOT, SMALL, data_by_time, own_models, settings_for
+from tests.helpers import ROOT, SMALL, data_by_time, is_solved, own_models, settings_for
 from tests.models.planted import planted_knowledge
 
-EPOCHS = {"sigformer": 20, "pinsage": 15, "bprmf": 20, "siren": 6}  # enough to beat popularity
+EPOCHS = {"sigformer": 20, "pinsage": 8, "dfgnn": 10, "editkg": 10, "neumf": 10}  # enough to beat popularity
 
 
 def contract(name):
     class Contract(ModelContract):
         model, is_small = name, True  # small data will do wherever the model need not be good
-        settings = {"trainer.max_epochs": min(EPOCHS.get(name, 10), settings_for(model=name).trainer.max_epochs)}  # noqa: RUF012
+        settings = {"trainer.max_epochs": min(EPOCHS.get(name, 6), settings_for(model=name).trainer.max_epochs)}  # noqa: RUF012
+        brief = {"trainer.max_epochs": 2} | ({} if is_solved(name) else {"optim.batch_size": 1024})
 
         def data(self):
             if name == "editkg":

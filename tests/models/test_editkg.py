@@ -134,7 +134,8 @@ def gate_auc(edits, kinds, kind):
     return stats.mannwhitneyu(useful, bad).statistic / (len(useful) * len(bad))
 
 
-def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli, capsys):
+@pytest.mark.slow
+def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(capsys):
     data, kinds = planted_knowledge()
     aucs = []
     for prior in (0.0, 1.0):
@@ -150,6 +151,11 @@ def test_gates_rank_false_and_irrelevant_triples_below_useful_ones(cli, capsys):
         print("AUC of the gates, as published and with the prior:", aucs)
     assert aucs[0]["irrelevant"] > 0.9  # as published, they do not see that a plausible triple is false
     assert min(aucs[1].values()) > 0.65
+
+
+def test_the_edits_reach_a_file_and_the_report(cli):
+    brief = {"trainer.max_epochs": 1, "model.completion_epochs": 1}
+    trained = recsys.fit("editkg", planted_knowledge(users=60, items=120)[0], brief)
     trained.save("run")
     cli("recommend", "run", "--edits", "edits.parquet")
     assert pl.read_parquet("edits.parquet").equals(trained.edits())

@@ -55,7 +55,9 @@ def test_a_grid_is_one_parent_with_children_on_one_ground_truth(cli, store):
         ("paper", 8),
         ("samplers", 9),
         ("negatives", 5),
-        pytest.param("published", 17, marks=pytest.mark.slow),
+        pytest.param("noise", 28, marks=pytest.mark.slow),
+        pytest.param("sparsity", 20, marks=pytest.mark.slow),
+        pytest.param("published", 21, marks=pytest.mark.slow),
     ],
 )
 def test_each_shipped_sweep_runs(cli, name, jobs):

@@ -169,3 +169,8 @@ def test_a_compiled_encoder_learns_the_same(data, backend):
     brief = {"trainer.max_epochs": 2, "optim.batch_size": "all", "model.message_dropout": 0, "model.layers": 1}
     plain, compiled = (recsys.fit("ngcf", data, brief | {"trainer.compile": x}) for x in (False, backend))
     torch.testing.assert_close(compiled.model.state_dict(), plain.model.state_dict(), atol=1e-3, rtol=0)
+
+
+def test_a_level_score_ends_a_run_only_after_its_least_epochs():
+    lengths = [len(rates_under(settings_for({"optim.least_epochs": n}).optim, lambda _: 0.5)) for n in (0, 30)]
+    assert lengths[0] < 30 and lengths[1] == 40

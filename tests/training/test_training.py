@@ -142,7 +142,7 @@ def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(d
     choices = [("loss", name) for name in options("loss")] + [("sampler", name) for name in options("sampler")]
     for group, name in choices:
         try:
-            changes = {group: name, "trainer.max_epochs": 2, "optim.batch_size": 1024, "model.dim": 8}
+            changes = {group: name, "trainer.max_epochs": 2, "optim.batch_size": "all", "model.dim": 8}
             trained = recsys.fit(model, data, changes | ({"sampler.negatives": 2} if group == "sampler" else {}))
             learnt.add(weights(trained))
         except InputError as error:
