@@ -71,6 +71,7 @@ class Split:
     items: Features | None = None
     users: Features | None = None
     account: Account = field(default_factory=Account)
+    train_before_refit: Edges | None = None
 
     @property
     def n_users(self) -> int:
@@ -133,7 +134,15 @@ class Split:
 
     def refitted(self) -> Self:
         """The same data, with the validation rows among the training rows."""
-        return replace(self, train=self.train | self.valid)
+        return replace(self, train=self.train | self.valid, train_before_refit=self.before_refit().train)
+
+    def before_refit(self) -> Self:
+        """With the validation rows held out, as any choice needs them."""
+        return (
+            self
+            if self.train_before_refit is None
+            else replace(self, train=self.train_before_refit, train_before_refit=None)
+        )
 
     def frame(self, part: str, with_times: bool = False) -> pl.DataFrame:
         """One part, with the data's own ids: user, item, value and, if asked for and known, timestamp."""

@@ -70,7 +70,6 @@ class Evaluator:
             held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
         self.split, self.settings, self.cutoffs = trained_on(split, part, settings), settings, settings.eval.cutoffs
-        self._whole = split
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
         self.users, self.n_likes = np.unique(self.likes.users, return_counts=True)
         self.n_dislikes = np.bincount(self.dislikes.users, minlength=split.n_users)[self.users]
@@ -147,7 +146,7 @@ class Evaluator:
 
     def _recent_baseline(self) -> dict[str, Any]:
         """Under a split by time: recent popularity, with its half-life chosen on validation."""
-        split, settings = self._whole, self.settings
+        split, settings = self.split.before_refit(), self.settings
         has_likes = (perturbed(split, settings.perturb).train.values >= split.threshold).any()
         if not (split.is_by_time and has_likes and len(scored_users(split, "valid", settings))):
             return {}
