@@ -9,6 +9,7 @@ import polars as pl
 import yaml
 
 from benchmarks.common import header, recsys, row, scratch, step_seconds, timed, trained
+from recsys.runs.folder import RunFolder
 
 
 def start_up() -> None:
@@ -72,6 +73,7 @@ def large_outputs() -> None:
         pl.read_parquet(copy / "per_user.parquet").sample(fraction=1, shuffle=True, seed=number).write_parquet(
             copy / "per_user.parquet"
         )
+        RunFolder(copy).note(checksums={})
     row("`report` on 200 runs of 35,000 users", f"{recsys('report', 'many', '--out', 'report').seconds:.1f} s")
 
 
