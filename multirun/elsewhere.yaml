@@ -8,6 +8,8 @@ hydra:
 grids:
   - model: lightgcn
     dataset: gowalla
+    model.init_std: 0.1
+    graph.precision: 32
     sampler: {positives: users, negatives: 1}
     optim: {batch_size: 65536, lr: 0.02, l2: 0.0001, schedule: linear}
     eval: {every: 40, sample: null, k: "[20]"}
@@ -15,8 +17,9 @@ grids:
   - model: siren
     dataset: ml_1m
     dataset.fold: 1
+    graph.precision: 32
     optim: {batch_size: 16384, lr: 0.02, schedule: constant, beta2: 0.999, eps: 1.0e-8}
     eval: {select: ndcg@10, every: 2, patience: 25, sample: null}
     trainer.max_epochs: 24
-  - {model: chebycf, dataset: gowalla, tuned: paper, eval.k: "[20]", seed: 0}
+  - {model: chebycf, dataset: gowalla, tuned: paper, eval.k: "[20]"}
   - {model: pone_gnn, dataset: ml_1m, dataset.fold: 1, eval.select: ndcg@10}

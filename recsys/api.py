@@ -173,7 +173,7 @@ def fit(
 
     `model` is a name, or a class whose constructor declares its settings.
     Settings have the command line's names: `{"model.layers": 2, "loss": "softmax"}`. As keywords, the model's own
-    need no prefix, and a section is a dict: `layers=2, optim={"lr": 0.005}`.
+    need no prefix, and a section is a dict: `layers=2, optim={"lr": 0.02}`.
     """
     from recsys.training.loop import Training  # Lightning takes seconds to import, and `load` does without it
 

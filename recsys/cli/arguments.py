@@ -22,7 +22,7 @@ COMMANDS = {
 EXAMPLES = """\
 examples:
   recsys                                          SiGRec on the built-in synthetic data
-  recsys model=lightgcn dataset=amazon_music optim.lr=0.005
+  recsys model=lightgcn dataset=amazon_music optim.lr=0.02
   recsys --help model=sgl                         a model's settings, with their ranges and meanings
   recsys dataset=file dataset.path=ratings.csv dataset.threshold=4
   recsys -m model.margin=0.5,0.9 seed=0,1,2       a sweep over values

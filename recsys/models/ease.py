@@ -12,10 +12,8 @@ from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Positive, Signed
 
 MATRICES_AT_PEAK = 3.2
-CHOICES: Choices = {
-    "dislike_weight": (0.5, [-0.25, 0, 0.5, 1]),
-    "ridge": (200, [50, 200, 800]),
-}  # few, since each is a solve
+# Few, since each takes a solve.
+CHOICES: Choices = {"dislike_weight": (0.5, [-0.25, 0, 0.5, 1]), "ridge": (200, [50, 200, 800])}
 
 
 class EASE(LinearModel):

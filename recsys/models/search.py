@@ -29,7 +29,6 @@ class SelfTuningModel(SolvedModel):
         self, validate: Validate, adopt: Callable[[Point], None] = lambda _: None, idle: Sequence[str] = ()
     ) -> dict[str, float]:
         """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
-
         adopted = None
 
         def move_to(point: Point) -> None:

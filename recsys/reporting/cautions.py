@@ -22,11 +22,8 @@ def _each_of(names: list[str]) -> str:
 
 
 def cold_users(runs: Sequence[Run]) -> list[str]:
-    counts, own = (
-        runs[0].metrics["counts"],
-        [run.method for run in runs if not gets_popular_items(run.metrics["counts"], run.settings)],
-    )
-    get_popular_items = len(own) < len(runs)
+    own = [run.method for run in runs if not gets_popular_items(run.metrics["counts"], run.settings)]
+    counts, get_popular_items = runs[0].metrics["counts"], len(own) < len(runs)
     without_edge = counts["users_without_training_edge"]
     notes = [describe_cold_users(counts, get_popular_items)] * bool(without_edge)
     if notes and own and get_popular_items:

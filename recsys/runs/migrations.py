@@ -103,7 +103,8 @@ def migrate_tuned(values: dict[str, Any], version: int, settings: Settings, is_g
     flat, general = settings.flat(), flatten(yaml.safe_load((CONF / "config.yaml").read_bytes()))
     recipe = RECIPE_1 if is_gradient_model else {}
     earlier = {key: value for key, value in recipe.items() if flat[key] == general[key]}  # not the model's own
-    earlier |= MODELS_1.get(settings.model.target, {})
+    # A file of the user's may name our class, and leave its later settings out.
+    earlier |= {key: value for key, value in MODELS_1.get(settings.model.target, {}).items() if key in flat}
     return earlier | {key: value for key, value in values.items() if value != "auto"}
 
 

@@ -169,6 +169,9 @@ def test_a_file_of_format_1_brings_the_defaults_under_which_it_was_chosen():
     assert applied("bprmf", {"optim.l2": 0.5}).items() >= (earlier | {"optim.l2": 0.5}).items()
     today = {"optim.l2": 0.5, "optim.batch_size": "auto", "optim.schedule": "plateau", "model.init_std": 0.01}
     assert applied("bprmf", {"optim.l2": 0.5}, format=2).items() >= today.items()
+    own = "# @package _global_\nmodel: {name: own, _target_: recsys.models.bprmf.BPRMF, dim: 8}\noptim: {batch_size: 9}"
+    write_files({"mine/model/own.yaml": own})
+    assert applied("own", {}).items() >= {"optim.batch_size": 9, "optim.schedule": "constant"}.items()
     first_reading = {"model.mlp": "relu", "model.negative_layers": 2, "model.margin": 0.3}
     assert applied("sigrec", {"model.margin": 0.3}).items() >= first_reading.items()
     assert (
