@@ -12,7 +12,7 @@ model:
   contrast_edges: 2048 # each is contrasted with every node, so more would make a step quadratic
   init: normal # or xavier, as in the authors' code
 optim:
-  l2: 0.000338
+  l2: 0.0015
 search:
   optim.l2: {low: 0.00003, high: 0.01, log: true}
   model.drop_rate: [0.1, 0.3, 0.5]

@@ -55,7 +55,7 @@ MODELS_1: dict[str, dict[str, Any]] = {
     "recsys.models.ngcf.NGCF": {"optim.lr": 0.003, "optim.l2": 0.01},
     "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003},
     "recsys.models.sigformer.SIGformer": {"optim.lr": 0.01},
-    "recsys.models.sgl.SGL": {"model.contrast_edges": None},
+    "recsys.models.sgl.SGL": {"model.contrast_edges": None, "optim.l2": 0.000338},
     "recsys.models.siren.SiReN": {"optim.lr": 0.02, "eval.patience": 25},
     "recsys.models.xsimgcl.XSimGCL": {"model.contrast_edges": None},
 }
