@@ -21,7 +21,7 @@ from recsys.runs.folder import RunFolder
 from recsys.runs.identity import imported_modules
 from recsys.settings.compose import compose, explained
 from recsys.settings.messages import unknown_key
-from recsys.settings.schema import Settings, check, flatten
+from recsys.settings.schema import Settings, check, flatten, is_under
 from recsys.trained import Trained, restored
 from recsys.training.build import repeatable, with_choices
 from recsys.training.components import with_checked_components
@@ -33,10 +33,6 @@ RESCORED_KEYS = (*SAME_ON_VALIDATION, "eval.candidates", "eval.mask_dislikes", "
 LIST_KEYS = (*RESCORED_KEYS, "eval.select", "perturb", "refit", "seed")
 DATA_KEYS = ("dataset", "split", "data_dir", "cache_dir", "tracking")
 LISTS_TARGET = "recsys.evaluation.lists.GivenLists"
-
-
-def is_under(key: str, names: Iterable[str]) -> bool:
-    return any(f"{key}.".startswith(f"{name}.") for name in names)
 
 
 def _changed(settings: Settings, values: Mapping[str, Any], config_dirs: Iterable[str]) -> Settings:

@@ -9,6 +9,7 @@ from recsys.cli.results import show_result
 from recsys.errors import InputError
 from recsys.runs.folder import RunFolder, require_vacant
 from recsys.settings.overrides import for_hydra, parsed
+from recsys.settings.schema import is_under
 
 
 def run(options: Namespace) -> int:
@@ -44,7 +45,7 @@ def _rescore(options: Namespace) -> Any:
 def _score_lists(options: Namespace) -> Any:
     from recsys.data.prepare import prepare
     from recsys.evaluation.list_files import read_lists
-    from recsys.rescoring import DATA_KEYS, is_under, list_settings, score_lists
+    from recsys.rescoring import DATA_KEYS, list_settings, score_lists
 
     values, folders = _values(options), search_folders(options.config_dir)
     if options.run:

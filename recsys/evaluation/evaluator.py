@@ -25,7 +25,7 @@ from recsys.evaluation.protocol import (
     warm_users,
 )
 from recsys.evaluation.ranking import Ranker, Scorer
-from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, log_recent_counts
+from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, recent_scorer
 from recsys.evaluation.warm import warm_means
 from recsys.graph.perturb import perturbed
 from recsys.settings.evaluation import SELECTABLE_METRICS
@@ -141,8 +141,7 @@ class Evaluator:
     def _recent_popularity(self, half_life: float) -> Evaluation:
         likes = (train := self.observed.train)[train.values >= self.split.threshold]
         assert likes.times is not None
-        counts = torch.from_numpy(log_recent_counts(likes.items, likes.times, self.split.n_items, half_life))
-        return self(lambda users: counts.to(users.device).repeat(len(users), 1))
+        return self(recent_scorer(likes.items, likes.times, self.split.n_items, half_life, self.ranker.device))
 
     def _recent_baseline(self) -> dict[str, Any]:
         """Under a split by time: recent popularity, with its half-life chosen on validation."""

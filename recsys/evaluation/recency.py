@@ -1,6 +1,9 @@
 """What is current: each item's likes, of which the older count for less."""
 
 import numpy as np
+import torch
+
+from recsys.evaluation.ranking import Scorer
 
 # As shares of the training part's span of time. The first is almost plain popularity, and wins a tie.
 HALF_LIVES = [10, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
@@ -12,3 +15,8 @@ def log_recent_counts(items: np.ndarray, times: np.ndarray, n_items: int, half_l
     ages = (times.max() - times) / (np.ptp(times) or 1)
     counts = np.bincount(items, np.exp2(-ages / half_life), n_items)
     return np.log2(counts.clip(min=np.finfo(float).tiny)).astype(np.float32)
+
+
+def recent_scorer(items: np.ndarray, times: np.ndarray, n_items: int, half_life: float, device: torch.device) -> Scorer:
+    counts = torch.from_numpy(log_recent_counts(items, times, n_items, half_life)).to(device)
+    return lambda users: counts.repeat(len(users), 1)

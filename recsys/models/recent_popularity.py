@@ -6,7 +6,7 @@ from torch import Tensor
 
 from recsys.errors import InputError
 from recsys.evaluation.ranking import Scorer
-from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, log_recent_counts
+from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, recent_scorer
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import Validate
 from recsys.models.search import SelfTuningModel
@@ -41,5 +41,4 @@ class RecentPopularity(SelfTuningModel):
         graph = self.graph
         assert graph.times is not None
         items, times = graph.items.cpu().numpy(), graph.times.cpu().numpy()
-        counts = torch.from_numpy(log_recent_counts(items, times, graph.n_items, self.settings["half_life"]))
-        return lambda users: counts.to(users.device).repeat(len(users), 1)
+        return recent_scorer(items, times, graph.n_items, self.settings["half_life"], graph.items.device)

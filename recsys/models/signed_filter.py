@@ -5,6 +5,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from recsys.evaluation.metrics import PRIOR_RATINGS
 from recsys.evaluation.ranking import Scorer
 from recsys.graph.signed import SignedGraph
 from recsys.graph.spectra import gram_spectrum
@@ -14,7 +15,6 @@ from recsys.models.linear import LinearModel
 from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Weight
 
-PRIOR_RATINGS = 5  # that pull an item's like rate towards the mean
 USERS_IN_CACHE = 64  # the sparse products are fastest on so many columns at a time
 CHOICES: Choices = {
     "like_rate_power": (0.5, [0, 0.25, 0.5, 1, 2, 4]),

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from recsys.evaluation.metrics import SIGN_AUC
 from recsys.reporting import words
 from recsys.reporting.config import ReportConfig
 from recsys.reporting.run import Run
@@ -17,7 +18,6 @@ from recsys.runs.commands import commands_of
 
 HEADLINE_METRICS = ("precision", "recall", "ndcg")
 LOWER_IS_BETTER = ("dislike_rate", "gini")
-SIGN_AUC = "sign_auc"
 TEST_PARTS = ("test", "like_rate", "popularity")  # of a run's metrics: its own, and the baselines'
 
 
@@ -163,7 +163,7 @@ class Comparison:
 
     @property
     def dislike_rate(self) -> str:
-        return f"dislike_rate@{self.cutoff}"
+        return self.example.settings.eval.limited
 
     @property
     def accuracy_metrics(self) -> list[str]:

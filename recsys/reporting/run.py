@@ -8,11 +8,14 @@ from typing import Any, TypeVar
 from recsys.reporting.words import GRAPH_NAMES, model_label
 from recsys.runs.commands import is_repeated
 from recsys.runs.folder import RunFolder
+from recsys.runs.ranking import ground_truth
+from recsys.settings.evaluation import CLEAN_LEVELS
 from recsys.settings.schema import Settings
 
 OTHER_LIMITS = ("max_steps", "max_time", "fast_dev_run")
 LAST_SHARE = 0.1  # of the epochs: a run whose best epoch lies in it, at its limit, was still improving
-UNPERTURBED = {"perturb.keep": 1.0, "perturb.flip": 0.0, "perturb.noise": 0.0}
+UNPERTURBED = {f"perturb.{key}": level for key, level in CLEAN_LEVELS.items()}
+NAMES = ("label", "dataset.title")
 
 Perturbation = tuple[tuple[str, float], ...]  # the keys that differ from UNPERTURBED or, for the draw's seed, from 0
 Item = TypeVar("Item")
@@ -24,9 +27,6 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
-
-
-NAMES = ("label", "dataset.title")
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,7 @@ class Run:
 
     @property
     def ground_truth(self) -> tuple[str, ...]:
-        hashes = self.manifest["hashes"]
-        return hashes["data"], hashes["split"], hashes["protocol"], self.settings.eval.select
+        return ground_truth(self.manifest, self.settings)
 
     @property
     def perturbation(self) -> Perturbation:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from recsys.runs.folder import FINISHED, RunFolder
+from recsys.settings.schema import is_under
 
 _NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")
 
 
 def is_repeated(key: str) -> bool:
     """Whether a repeat shares this setting: all do but the seed, which is given apart, and those of the machine."""
-    return not any(f"{key}.".startswith(f"{name}.") for name in _NOT_REPEATED)
+    return not is_under(key, _NOT_REPEATED)
 
 
 def evaluation_of(folder: RunFolder) -> dict[str, Any]:

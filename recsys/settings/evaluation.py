@@ -11,6 +11,7 @@ from recsys.settings.kinds import Count, Fraction, Section, Seed, Switch, Weight
 
 MAX_CUTOFF = 1000
 PAST_LIMIT = "past the limit"
+CLEAN_LEVELS = {"keep": 1.0, "flip": 0.0, "noise": 0.0}  # of `perturb`
 MOST_NOISE = 10  # times the training edges
 SELECTABLE_METRICS = ("precision", "recall", "ndcg", "hit_rate", "mrr")
 METRICS_AT_K = (*SELECTABLE_METRICS, "dislike_rate", "coverage", "novelty", "gini")
@@ -136,5 +137,5 @@ class PerturbSettings(Section):
 
     def in_words(self) -> str:
         """The levels that change something."""
-        levels = {"keep": 1, "flip": 0, "noise": 0}
-        return " ".join(f"perturb.{key}={x:g}" for key, clean in levels.items() if (x := getattr(self, key)) != clean)
+        levels = {key: getattr(self, key) for key in CLEAN_LEVELS}
+        return " ".join(f"perturb.{key}={x:g}" for key, x in levels.items() if x != CLEAN_LEVELS[key])

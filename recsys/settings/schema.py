@@ -1,6 +1,6 @@
 """The type and range of every setting. Their default values are in conf/, and only there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -177,7 +177,7 @@ class Settings(Section):
 
     def differs(self, *keys: str) -> str | None:
         """The first of these keys, or under them, that is not as the model's and the dataset's files have it."""
-        return next((name for name in self.non_default for key in keys if f"{name}.".startswith(f"{key}.")), None)
+        return next((name for name in self.non_default if is_under(name, keys)), None)
 
     def flat(self) -> dict[str, Any]:
         return flatten(self.model_dump(mode="json", exclude={"search", "tune", *PROVENANCE}))
@@ -218,6 +218,11 @@ class Settings(Section):
                 raise InputError(unknown_key(key, self.flat()))
             section[last] = value
         return check(content)
+
+
+def is_under(key: str, names: Iterable[str]) -> bool:
+    """Whether a dotted key is one of these, or lies within one."""
+    return any(f"{key}.".startswith(f"{name}.") for name in names)
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

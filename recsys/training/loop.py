@@ -14,6 +14,7 @@ from pytorch_lightning.callbacks import EarlyStopping
 from recsys.data.split import Split
 from recsys.errors import InputError
 from recsys.evaluation.metrics import logged_name
+from recsys.evaluation.protocol import scored_users
 from recsys.settings.schema import Settings
 from recsys.training.build import repeatable, with_choices
 from recsys.training.callbacks import KeepSigtermHandler, PaceValidation, RecordProgress
@@ -73,7 +74,8 @@ class Training:
         module.model.load_state_dict(progress.best_weights)
         module.validates_sample = self.recorder.is_choosing = False
         progress.best_weights = {}
-        if module.evaluation is None or len(module.evaluation.per_user) < len(module.evaluator("valid").users):
+        everyone = scored_users(module.split, "valid", self.settings)
+        if module.evaluation is None or len(module.evaluation.per_user) < len(everyone):
             self.trainer.validate(module, data, verbose=False)
             assert module.evaluation is not None
             progress.best_metrics = module.evaluation.metrics
