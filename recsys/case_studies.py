@@ -114,4 +114,7 @@ def explanation(
     own = graph.users == who
     shares = {"liked": graph.liked[own].cpu().numpy(), "contribution": model.contributions(who, what).cpu().numpy()}
     table = pl.DataFrame(named_items(split, graph.items[own].cpu().numpy(), **shares))
-    return table.sort("contribution", descending=True, maintain_order=True)[:k]
+    table = table.sort("contribution", descending=True, maintain_order=True)[:k]
+    if rest := model.base_score(who, what):  # a last row, with no item
+        table = pl.concat([table, pl.DataFrame({"contribution": [rest]}, {"contribution": pl.Float32})], how="diagonal")
+    return table

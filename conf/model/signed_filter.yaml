@@ -8,9 +8,15 @@ model:
   rank: auto # k
   spectrum_power: auto # p
   tail_weight: auto # t
+  tail_curve: auto # κ
   history_power: auto # h
   popularity_power: auto # c
   like_rate_power: auto # q
+  prior_weight: auto # β
+  half_life: auto # it and γ are used only under a split by time
+  trend_power: auto # γ
+  user_bias: true
+  max_rank: 256
   user_power: 0.25 # a
   item_power: 0.4 # b
 trainer:

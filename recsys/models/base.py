@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from recsys.evaluation.ranking import Scorer
+from recsys.evaluation.validation import Validation
 from recsys.graph.dense import cosines_with, inner_products, unit_rows
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
@@ -16,8 +17,6 @@ from recsys.losses.batch import Batch, pair_dots
 from recsys.memory import require_memory
 
 TABLES_IN_TRAINING = 10  # the weights, their gradient, Adam's two moments, the best copy and a step's temporaries
-
-Validate = Callable[[Scorer], float]
 
 
 class SideLoss(NamedTuple):
@@ -56,8 +55,12 @@ class Recommender(nn.Module):
         raise NotImplementedError
 
     def contributions(self, user: int, item: int) -> Tensor:
-        """Optional: what each of the user's edges, in the graph's order, adds to the item's score. They sum to it."""
+        """Optional: what each of the user's edges, in the graph's order, adds to the item's score."""
         raise NotImplementedError
+
+    def base_score(self, user: int, item: int) -> float:
+        """The rest of that score, which owes nothing to the user's edges."""
+        return 0.0
 
     def edits(self) -> pl.DataFrame | None:
         """For a model that edits a knowledge graph: the item's number, relation, attribute, gate and edit."""
@@ -73,7 +76,7 @@ class SolvedModel(Recommender):
 
     search_users: int | None = None  # the most users that `validate` scores, for a model that calls it often
 
-    def solve(self, validate: Validate) -> dict[str, float]:
+    def solve(self, validate: Validation) -> dict[str, float]:
         """One epoch, and what is to be logged of it. `validate` gives the validation score of any scorer.
 
         A solver that iterates logs its `loss`. A model that tries several settings logs their number as `trials`.

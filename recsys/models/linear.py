@@ -18,9 +18,13 @@ class LinearModel(SelfTuningModel):
     def scorer(self) -> Scorer:
         return self.scorer_for(self.graph)
 
+    def linear_part(self, guests: SignedGraph) -> Scorer:
+        """r_u W alone, where `scorer_for` does more with it."""
+        return self.scorer_for(guests)
+
     def _one_user_for_each(self, items: np.ndarray, liked: np.ndarray) -> Scorer:
         edges = Edges(np.arange(len(items), dtype=np.int32), items, liked * 1.0)
-        return self.scorer_for(SignedGraph(edges, len(items), self.graph.n_items).to(self.graph.users.device))
+        return self.linear_part(SignedGraph(edges, len(items), self.graph.n_items).to(self.graph.users.device))
 
     def contributions(self, user: int, item: int) -> Tensor:
         graph, own = self.graph, self.graph.users == user

@@ -7,12 +7,20 @@ from torch import Tensor
 from recsys.errors import InputError
 from recsys.evaluation.ranking import Scorer
 from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, recent_scorer
+from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
-from recsys.models.base import Validate
 from recsys.models.search import SelfTuningModel
 from recsys.settings.kinds import Auto, Positive
 
 HalfLife = Annotated[Positive, Field(ge=min(HALF_LIVES))]
+
+
+def require_split_by_time(graph: SignedGraph, subject: str, otherwise: str) -> None:
+    if not graph.is_split_by_time:
+        raise InputError(
+            f"{subject} needs data with times, split so that the held-out rows come after the training rows. "
+            f"Add split=time, or {otherwise}."
+        )
 
 
 class RecentPopularity(SelfTuningModel):
@@ -25,13 +33,9 @@ class RecentPopularity(SelfTuningModel):
         self, graph: SignedGraph, half_life: Annotated[HalfLife | Auto, "h, as a share of the edges' span of time"]
     ) -> None:
         super().__init__(graph, {"half_life": (HALF_LIVES[0], HALF_LIVES)}, [half_life])
-        if not graph.is_split_by_time:
-            raise InputError(
-                "Recent popularity needs data with times, split so that the held-out rows come after the training "
-                "rows. Add split=time, or use model=popularity."
-            )
+        require_split_by_time(graph, "Recent popularity", "use model=popularity")
 
-    def solve(self, validate: Validate) -> dict[str, float]:
+    def solve(self, validate: Validation) -> dict[str, float]:
         return self.search(validate)
 
     def known_users(self) -> Tensor:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
-from recsys.models.base import SolvedModel, Validate
+from recsys.models.base import SolvedModel
 from recsys.settings.kinds import Auto
 
 Point = dict[str, float]
 Choices = Mapping[str, tuple[float, Sequence[float]]]  # by setting, in the order searched: its start, and its values
+Space = Mapping[str, Sequence[float]]
+Adopt = Callable[[Point], None]
 
 
 class SelfTuningModel(SolvedModel):
@@ -25,10 +28,8 @@ class SelfTuningModel(SolvedModel):
     def settings(self) -> Point:
         return self.start | self.chosen
 
-    def search(
-        self, validate: Validate, adopt: Callable[[Point], None] = lambda _: None, idle: Sequence[str] = ()
-    ) -> dict[str, float]:
-        """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
+    def moving(self, adopt: Adopt) -> Adopt:
+        """A function that gives the model the settings of a point. `adopt` does what a change of them needs."""
         adopted = None
 
         def move_to(point: Point) -> None:
@@ -37,19 +38,29 @@ class SelfTuningModel(SolvedModel):
             if point != adopted:
                 adopt(adopted := point)
 
+        return move_to
+
+    def searched(self, idle: Sequence[str]) -> Space:
+        return {name: values for name, values in self.space.items() if name not in idle}
+
+    def search(self, validate: Validation, adopt: Adopt = lambda _: None, idle: Sequence[str] = ()) -> dict[str, float]:
+        """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
+        move_to = self.moving(adopt)
+
         def merit(point: Point) -> float:
             move_to(point)
             return validate(self.scorer())
 
-        space = {name: values for name, values in self.space.items() if name not in idle}
-        best, trials = coordinate_search(merit, self.start, space)
+        best, trials = coordinate_search(merit, self.start, self.searched(idle))
         move_to(best)
         return {"trials": float(trials)}
 
 
-def coordinate_search(
-    merit: Callable[[Point], float], start: Point, space: Mapping[str, Sequence[float]]
-) -> tuple[Point, int]:
+def nearest(values: Sequence[float], value: float) -> int:
+    return min(range(len(values)), key=lambda place: abs(values[place] - value))
+
+
+def coordinate_search(merit: Callable[[Point], float], start: Point, space: Space) -> tuple[Point, int]:
     """The best point found, one setting at a time, and the number of points tried. A tie keeps the earlier point.
 
     The first round tries every value, which crosses plateaus. Later rounds try the neighbours, until none is better.
@@ -65,7 +76,7 @@ def coordinate_search(
     while best != last:
         is_first, last = last is None, best
         for name, values in space.items():
-            place = values.index(best[name])
+            place = nearest(values, best[name])
             nearby = values if is_first else values[max(0, place - 1) : place + 2]
             best = max([best, *(best | {name: value} for value in nearby)], key=remembered)
     return best, max(1, len(tried))

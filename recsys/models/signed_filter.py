@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from typing import Annotated
 
 import scipy.sparse
@@ -5,37 +7,47 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from recsys.evaluation.metrics import PRIOR_RATINGS
 from recsys.evaluation.ranking import Scorer
+from recsys.evaluation.validation import Shortlist, Validation
+from recsys.graph.dense import linear
+from recsys.graph.item_filter import ItemGraph, filter_weights
+from recsys.graph.kernels import listed_dots
 from recsys.graph.signed import SignedGraph
-from recsys.graph.spectra import gram_spectrum
+from recsys.graph.spectra import gram_spectrum, random_basis
 from recsys.memory import require_memory
-from recsys.models.base import Validate
+from recsys.models.item_signals import Current, LikeChance, current_likes
 from recsys.models.linear import LinearModel
+from recsys.models.recent_popularity import HalfLife, require_split_by_time
 from recsys.models.search import Choices, Point
-from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Weight
+from recsys.models.shortlist_search import shortlist_search
+from recsys.settings.kinds import Auto, Dim, Exponent, Fraction, Signed, Switch, Weight
 
-USERS_IN_CACHE = 64  # the sparse products are fastest on so many columns at a time
 CHOICES: Choices = {
-    "like_rate_power": (0.5, [0, 0.25, 0.5, 1, 2, 4]),
-    "popularity_power": (0.1, [-0.1, 0, 0.1, 0.2, 0.4, 0.6]),
-    "rank": (256, [8, 16, 32, 64, 128, 256, 512]),
+    "like_rate_power": (0.5, [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 12]),
+    "prior_weight": (0, [0, 0.3, 1, 3, 10, 30, 100]),
+    "half_life": (0.1, [10, 1, 0.3, 0.1, 0.03, 0.01, 0.003]),
+    "trend_power": (0.5, [0, 0.25, 0.5, 1]),
+    "popularity_power": (0.1, [-0.1, 0, 0.1, 0.2, 0.3, 0.4, 0.6]),
+    "tail_curve": (0.5, [0, 0.5, 1, 1.5]),
+    "rank": (128, [2**n for n in range(3, 13)]),
     "spectrum_power": (0.75, [0, 0.25, 0.5, 0.75, 1]),
     "tail_weight": (0.5, [0, 0.25, 0.5, 0.75, 1]),
-    "history_power": (0.3, [0, 0.15, 0.3, 0.45, 0.6]),
+    "history_power": (0.15, [0, 0.15, 0.3, 0.5]),
     "dislike_weight": (0.8, [0, 0.4, 0.8, 1]),
 }
+FILTER = ("spectrum_power", "tail_weight", "tail_curve")
+SEARCH_CELLS, SEARCH_USERS = 120_000_000, (3000, 10_000)  # users × items that a search ranks; the fewest and most users
+Blend = Callable[[Tensor, Tensor, Tensor | slice], Tensor]  # filtered histories, their users and items → scores
 
 
 class SignedFilter(LinearModel):
-    """Our own: a filter on the item graph of both signs. Dislikes say where a user looks; likes, what is good there.
+    """Our own: where a user looks, times what is current, times whether they will like it there.
 
-    R = R⁺ + w R⁻      M = D_u^-a R D_i^-b      MᵀM ≈ V Λ Vᵀ, its k leading eigenpairs, scaled so that λ_k = 1
-    F = V Λᵖ Vᵀ + t · (MᵀM − V Λ Vᵀ)      s_u = r_u D_i^-h F D_i^c · diag(like rate)^q
+    look = r_u D_i^-h F D_i^c      F: a low-pass filter on the item graph of R⁺ + w R⁻, since a dislike is a look too
+    s_ui = (look_ui · trend_i^γ + β · recent likes_i) · P(u likes i)^q
     """
 
-    search_users = 4000
-    ranking_settings = ("rank", "spectrum_power", "tail_weight", "history_power", "popularity_power", "like_rate_power")
+    ranking_settings = (*(name for name in CHOICES if name != "dislike_weight"), "user_bias")
     eigenvalues: Tensor
     eigenvectors: Tensor
 
@@ -48,39 +60,50 @@ class SignedFilter(LinearModel):
         tail_weight: Annotated[Weight | Auto, "t: the weight of what lies beyond rank k"],
         history_power: Annotated[Exponent | Auto, "h: discounts the popular items of a history"],
         popularity_power: Annotated[Exponent | Auto, "c: favours popular items"],
-        like_rate_power: Annotated[Annotated[Weight, Field(le=8)] | Auto, "q: favours items with a high like rate"],
+        like_rate_power: Annotated[Annotated[Weight, Field(le=16)] | Auto, "q: favours what the user will like"],
         user_power: Annotated[Fraction, "a: normalises by the users' degrees"],
         item_power: Annotated[Fraction, "b: normalises by the items' degrees"],
+        tail_curve: Annotated[Exponent | Auto, "κ: how steeply the filter falls beyond rank k"] = 0.0,
+        prior_weight: Annotated[Weight | Auto, "β: the weight of recent likes, where 1 is an average history's"] = 0.0,
+        half_life: Annotated[HalfLife | Auto | None, "of a like, as a share of the span of time; null: no time"] = None,
+        trend_power: Annotated[Exponent | Auto, "γ: favours items that are liked more now than before"] = 0.0,
+        user_bias: Annotated[Switch, "whether P(like) allows for users who like more or less than others"] = False,
+        max_rank: Annotated[Dim, "the eigenpairs that are worked out, and so the largest k that is searched"] = 512,
     ) -> None:
-        given = (like_rate_power, popularity_power, rank, spectrum_power, tail_weight, history_power, dislike_weight)
-        super().__init__(graph, CHOICES, given)
-        self.user_power, self.item_power = user_power, item_power
+        if half_life not in (None, "auto") or trend_power not in (0, "auto"):
+            require_split_by_time(graph, "A half-life or a trend", "leave model.half_life and model.trend_power out")
+        given = [like_rate_power, prior_weight, half_life, trend_power, popularity_power, tail_curve, rank]
+        values = dict(zip(CHOICES, [*given, spectrum_power, tail_weight, history_power, dislike_weight], strict=True))
+        self.uses_time = graph.is_split_by_time and half_life is not None
+        choices = {name: x for name, x in CHOICES.items() if self.uses_time or name not in ("half_life", "trend_power")}
+        ranks = [*(one for one in CHOICES["rank"][1] if one < max_rank), max_rank]
+        choices["rank"] = (min(CHOICES["rank"][0], max_rank), ranks)
+        super().__init__(graph, choices, [values[name] or 0 for name in choices])
+        self.powers, self.user_bias = (user_power, item_power), user_bias
+        self.search_users = sorted([*SEARCH_USERS, SEARCH_CELLS // graph.n_items])[1]
         # Every rank is cut from one decomposition, so that a rank which is given acts as it did in the search.
-        width = min(int(max(self.start["rank"], *CHOICES["rank"][1])), graph.n_users, graph.n_items)
-        require_memory(16 * width * graph.n_nodes, f"Finding {width} eigenvectors", "Keep fewer with dataset.core.")
+        width = min(int(max(self.start["rank"], max_rank)), graph.n_users, graph.n_items)
+        require_memory(16 * width * graph.n_nodes, f"Finding {width} eigenvectors", "Lower model.max_rank.")
         self.register_buffer("eigenvalues", torch.ones(width))
         self.register_buffer("eigenvectors", torch.zeros(graph.n_items, width))
-        self._weigh(self.start["dislike_weight"])
+        self.items = ItemGraph(graph, self.start["dislike_weight"], *self.powers)
 
-    def _weigh(self, dislike_weight: float) -> None:
-        self.dislike_weight, ratings = dislike_weight, self.graph.ratings(dislike_weight=dislike_weight)
-        of_users, self.degrees = (abs(ratings).sum(axis=axis) + 1 for axis in (1, 0))
-        scales = map(scipy.sparse.diags_array, (of_users**-self.user_power, self.degrees**-self.item_power))
-        normalised = next(scales) @ ratings @ next(scales)
-        self.by_user, self.by_item = self.graph.matrix(normalised), self.graph.matrix(normalised.T)
+    def solve(self, validate: Validation) -> dict[str, float]:
+        width = len(self.eigenvalues)
+        start = random_basis(self.items.by_user, width)
 
-    def solve(self, validate: Validate) -> dict[str, float]:
-        spectra: dict[float, tuple[Tensor, Tensor]] = {}
+        @cache
+        def decomposed(dislike_weight: float) -> tuple[ItemGraph, Tensor, Tensor]:
+            is_current = dislike_weight == self.items.dislike_weight
+            items = self.items if is_current else ItemGraph(self.graph, dislike_weight, *self.powers)
+            return items, *gram_spectrum(items.by_user, width, start=start)
 
         def adopt(settings: Point) -> None:
-            if (weight := settings["dislike_weight"]) != self.dislike_weight:
-                self._weigh(weight)
-            if weight not in spectra:
-                spectra[weight] = gram_spectrum(self.by_user, len(self.eigenvalues))
-            self.eigenvalues, self.eigenvectors = spectra[weight]
+            self.items, self.eigenvalues, self.eigenvectors = decomposed(settings["dislike_weight"])
 
-        idle = () if self.graph.dislike_share else ("dislike_weight", "like_rate_power")
-        return self.search(validate, adopt, idle)
+        space = self.searched(idle=() if self.graph.dislike_share else ("dislike_weight", "like_rate_power"))
+        scorers, move_to = (self.scorer, self._shortlist_scorer), self.moving(adopt)
+        return {"trials": float(shortlist_search(validate, *scorers, move_to, self.start, space, "like_rate_power"))}
 
     def _rank(self) -> int:
         return min(int(self.settings["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
@@ -88,24 +111,84 @@ class SignedFilter(LinearModel):
     def count_parameters(self) -> int:
         return self._rank() * (self.graph.n_items + 1)
 
-    def scorer_for(self, guests: SignedGraph) -> Scorer:
-        settings, device, rank = self.settings, self.eigenvalues.device, self._rank()
-        scale, tail = float(self.eigenvalues[rank - 1]) or 1.0, settings["tail_weight"]
-        vectors, values = self.eigenvectors[:, :rank].contiguous(), self.eigenvalues[:rank] / scale
-        gains = values ** settings["spectrum_power"] - tail * values
-        degrees = torch.from_numpy(self.degrees).to(self.eigenvalues)
-        likes, edges = self.graph.item_degrees("likes"), self.graph.item_degrees()
-        like_rate = (likes + PRIOR_RATINGS * (1 - self.graph.dislike_share)) / (edges + PRIOR_RATINGS)
-        merit = degrees ** settings["popularity_power"] * like_rate ** settings["like_rate_power"]
-        ratings = guests.ratings(dislike_weight=self.dislike_weight)
-        histories = ratings @ scipy.sparse.diags_array(self.degrees ** -settings["history_power"])
+    def known_users(self) -> Tensor:
+        return self.graph.known_users | self.uses_time  # what is current serves anybody
 
-        def score(users: Tensor) -> Tensor:
-            some = histories[users.cpu().numpy()]
-            history = self.graph.matrix(some)
-            blocks = torch.from_numpy(some.T.toarray(order="C")).to(device).split(USERS_IN_CACHE, dim=1)
-            scores = torch.cat([self.by_item @ (self.by_user @ block) for block in blocks], dim=1)
-            scores.addmm_(vectors, (history @ vectors * gains).T, beta=tail / scale).mul_(merit[:, None])
-            return scores.T
+    def _filter(self) -> tuple[float, float, Tensor, Tensor]:
+        rank, shape = self._rank(), map(self.settings.__getitem__, FILTER)
+        return *filter_weights(self.eigenvalues[:rank], *shape), self.eigenvectors[:, :rank].contiguous()
+
+    def _filtering(self) -> Callable[[scipy.sparse.csr_array], Tensor]:
+        """A function from histories to their product with F, users × items."""
+        (first, second, gains, vectors), items = self._filter(), self.items
+
+        def filtered(histories: scipy.sparse.csr_array) -> Tensor:
+            result = linear(vectors, self.graph.matrix(histories) @ vectors * gains)
+            return items.add_polynomial(result, histories, first, second).T
+
+        return filtered
+
+    def _item_weights(self, trend: Tensor) -> Tensor:
+        degrees = torch.from_numpy(self.items.degrees).to(trend)
+        return degrees ** self.settings["popularity_power"] * trend ** self.settings.get("trend_power", 0)
+
+    def _blending(self, guests: SignedGraph, chance: LikeChance, biases: Tensor, current: Current) -> Blend:
+        settings, weights = self.settings, self._item_weights(current.trend)
+        prior, power = settings["prior_weight"], settings["like_rate_power"]
+        if prior:
+            prior *= float((self._filtering()(self.items.average_history(settings["history_power"])) * weights).max())
+        priors = torch.where(guests.known_users, abs(prior), 1.0)[:, None]
+
+        def blend(filtered: Tensor, users: Tensor, items: Tensor | slice) -> Tensor:
+            scores = filtered.mul_(weights[items]).addcmul_(priors[users], current.likes[items])
+            return scores.mul_(chance(biases[users], items, like=scores).pow_(power)) if power else scores
+
+        return blend
+
+    def _signals(self, guests: SignedGraph) -> tuple[LikeChance, Tensor, Current]:
+        chance = LikeChance(self.graph, self.user_bias)
+        return chance, chance.of_users(guests), current_likes(self.graph, self.settings.get("half_life"))
+
+    def scorer_for(self, guests: SignedGraph) -> Scorer:
+        histories = self.items.histories(guests, self.settings["history_power"])
+        filtered, blend = self._filtering(), self._blending(guests, *self._signals(guests))
+        return lambda users: blend(filtered(histories[users.cpu().numpy()]), users, slice(None))
+
+    def _shortlist_scorer(self, shortlist: Shortlist) -> Callable[[], Tensor]:
+        """The same scores for a shortlist. What a change of settings leaves alone is kept for the next trial."""
+        graph, users, items = self.graph, shortlist.users, shortlist.items
+        (chance, biases, _), current = self._signals(graph), cache(partial(current_likes, graph))
+
+        @lru_cache(8)
+        def walked(item_graph: ItemGraph, history_power: float) -> tuple[Tensor, Tensor, Tensor]:
+            histories = item_graph.histories(graph, history_power)[users.cpu().numpy()]
+            return *item_graph.two_steps_at(histories, items), graph.matrix(histories) @ self.eigenvectors
+
+        @lru_cache(2)
+        def filtered(item_graph: ItemGraph, history_power: float, *_shape: float) -> Tensor:
+            (first, second, gains, vectors), (once, twice, tastes) = self._filter(), walked(item_graph, history_power)
+            return listed_dots(tastes[:, : len(gains)] * gains, vectors, items) + first * once + second * twice
+
+        def score() -> Tensor:
+            settings = self.settings
+            looks = filtered(self.items, *(settings[name] for name in ("history_power", "rank", *FILTER)))
+            return self._blending(graph, chance, biases, current(settings.get("half_life")))(
+                looks.clone(), users, items
+            )
 
         return score
+
+    def linear_part(self, guests: SignedGraph) -> Scorer:
+        histories, filtered = self.items.histories(guests, self.settings["history_power"]), self._filtering()
+        weights = self._item_weights(current_likes(self.graph, self.settings.get("half_life")).trend)
+        return lambda users: filtered(histories[users.cpu().numpy()]).mul_(weights)
+
+    def contributions(self, user: int, item: int) -> Tensor:
+        chance, biases, _ = self._signals(self.graph)
+        return (
+            super().contributions(user, item) * chance(biases[user, None], item)[0] ** self.settings["like_rate_power"]
+        )
+
+    def base_score(self, user: int, item: int) -> float:
+        blend, users = self._blending(self.graph, *self._signals(self.graph)), self.graph.users.new_tensor([user])
+        return float(blend(self.eigenvalues.new_zeros(1, 1), users, slice(item, item + 1)))

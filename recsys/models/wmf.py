@@ -4,12 +4,13 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
+from recsys.evaluation.validation import Validation
 from recsys.graph.dense import cosines_with, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix
 from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
 from recsys.memory import require_memory
-from recsys.models.base import SolvedModel, Validate
+from recsys.models.base import SolvedModel
 from recsys.settings.kinds import Count, Dim, Positive, Power
 
 
@@ -44,7 +45,7 @@ class AlternatingFactorisation(SolvedModel):
         """Move x towards the solution, in place. `extra` is 1 − c_i for each edge, and `scale` is r."""
         raise NotImplementedError
 
-    def solve(self, validate: Validate) -> dict[str, float]:
+    def solve(self, validate: Validation) -> dict[str, float]:
         users, items, weights = self.users, self.items, self.weights
         of_edges = weights.index_select(0, self.by_user.columns)
         self.improve(

@@ -30,6 +30,7 @@ RECIPE_1 = {
     "eval.sample": None,
 }
 SIGREC = "recsys.models.sigrec.SiGRec"
+SIGNED_FILTER = "recsys.models.signed_filter.SignedFilter"
 # The same for single models.
 MODELS_1: dict[str, dict[str, Any]] = {
     SIGREC: {
@@ -56,6 +57,14 @@ MODELS_1: dict[str, dict[str, Any]] = {
     "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003},
     "recsys.models.sigformer.SIGformer": {"optim.lr": 0.01},
     "recsys.models.sgl.SGL": {"model.contrast_edges": None, "optim.l2": 0.000338},
+    SIGNED_FILTER: {
+        "model.tail_curve": 0.0,
+        "model.prior_weight": 0.0,
+        "model.half_life": None,
+        "model.trend_power": 0.0,
+        "model.user_bias": False,
+        "model.max_rank": 512,
+    },
     "recsys.models.siren.SiReN": {"optim.lr": 0.02, "eval.patience": 25},
     "recsys.models.xsimgcl.XSimGCL": {"model.contrast_edges": None},
 }
@@ -68,7 +77,7 @@ def migrate_settings(content: dict[str, Any], version: int, folder: Path) -> dic
         content["optim"] = later | content["optim"]
         content["trainer"]["precision"], content["graph"]["precision"] = "32-true", 32
         # Format 1 let each model rank the users that it had never seen, and only this one gave them popular items.
-        gave_popular_items = content["model"]["_target_"] == "recsys.models.signed_filter.SignedFilter"
+        gave_popular_items = content["model"]["_target_"] == SIGNED_FILTER
         content["eval"] |= {"users": "all", "cold_users": "popular" if gave_popular_items else "model"}
         content["eval"] |= {"candidates": "catalogue", "max_dislike_rate": None, "metrics": {}}
         content["perturb"] = {"keep": 1.0, "flip": 0.0, "noise": 0.0, "seed": 0}

@@ -17,6 +17,7 @@ from recsys.errors import InputError
 from recsys.evaluation.evaluator import Evaluation, Evaluator, Ranked, require_held_out_likes
 from recsys.evaluation.metrics import logged_name
 from recsys.evaluation.ranking import Ranker, lists_frame
+from recsys.evaluation.validation import Validation
 from recsys.graph.kernels import without_autocast
 from recsys.models.base import EmbeddingModel, SolvedModel
 from recsys.settings.schema import Settings, check
@@ -145,9 +146,9 @@ class RecommenderModule(LightningModule):
         if self.trainer.world_size > 1:
             raise InputError(f"{self.settings.model.name} is solved on one device. Leave trainer.devices at 1.")
         if not self._is_final:
-            sample, merit = self.evaluator("valid", model.search_users), self.settings.eval.merit
+            sample = self.evaluator("valid", model.search_users)
             with self._in_full_precision():
-                logged = model.solve(lambda scorer: merit(sample(self._with_cold_start(scorer)).metrics))
+                logged = model.solve(Validation(sample, self._with_cold_start))
             self._record({name: torch.tensor(value) for name, value in logged.items()})
             self._is_solved = True
 

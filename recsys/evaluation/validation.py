@@ -1,0 +1,70 @@
+"""What a closed form is shown of the validation part, to choose its own settings: figures, and never the edges."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys.evaluation.cold_start import ColdStartScorer
+from recsys.evaluation.evaluator import Evaluator, Ranked
+from recsys.evaluation.ranking import NO_ITEM, Scorer, top_k
+
+MOST_LOSS = 0.01  # of the validation score. On few users, the noise alone would excuse a much worse setting
+
+
+class Trial(NamedTuple):
+    merit: float  # the higher, the better; negative past `eval.max_dislike_rate`
+    per_user: np.ndarray  # `eval.select`
+    dislike_rate: float
+
+    def ties_with(self, best: "Trial") -> bool:
+        """Whether it is within two standard errors of the best, by the differences of each user."""
+        noise = 2 * np.std(best.per_user - self.per_user) / math.sqrt(len(self.per_user))
+        return self.merit >= best.merit - min(noise, MOST_LOSS * max(0, best.merit))
+
+
+class Validation:
+    """Called with a scorer, it gives the validation score. `with_cold_start` makes of it the scorer that ranks."""
+
+    def __init__(self, evaluator: Evaluator, with_cold_start: Callable[[Scorer], Scorer]) -> None:
+        self._evaluator, self._with_cold_start = evaluator, with_cold_start
+
+    def __call__(self, scorer: Scorer) -> float:
+        return self._evaluator.settings.eval.merit(self._evaluator(self._with_cold_start(scorer)).metrics)
+
+    def shortlist(self, scorer: Scorer, spare: int) -> "Shortlist":
+        """Each user's best items under this scorer: so many more than the metrics read."""
+        return Shortlist(self._evaluator, self._with_cold_start(scorer), spare)
+
+
+class Shortlist:
+    """`users` (U) and their `items` (U × C). Trying settings on these alone saves ranking the catalogue for each.
+
+    The figures are exact for the scorer that drew it up, and close for others that are like it.
+    """
+
+    def __init__(self, evaluator: Evaluator, scorer: Scorer, spare: int) -> None:
+        self._evaluator, self._k, device = evaluator, max(evaluator.cutoffs), evaluator.ranker.device
+        self.limit = evaluator.settings.eval.max_dislike_rate
+        items, scores, _ = evaluator.ranker.lists(scorer, evaluator.users, self._k + spare)
+        self.users = torch.from_numpy(evaluator.users).long().to(device)
+        listed, self._scores = torch.from_numpy(items).long().to(device), torch.from_numpy(scores).to(device)
+        self.items, self._is_kept = listed.clamp(min=0), listed == NO_ITEM  # such a place keeps its −∞
+        if isinstance(scorer, ColdStartScorer):  # and a cold user keeps the most liked items
+            self._is_kept |= scorer.is_cold[self.users, None]
+
+    def own_trial(self) -> Trial:
+        """Of the scorer that drew it up."""
+        return self(self._scores)
+
+    def __call__(self, scores: Tensor) -> Trial:
+        """Of U × C scores."""
+        evaluator, in_order = self._evaluator, torch.arange(scores.shape[1], device=scores.device)
+        places, _ = top_k(torch.where(self._is_kept, self._scores, scores), self._k, in_order)
+        lists = self.items.gather(1, places.clamp(min=0)).masked_fill_(places == NO_ITEM, NO_ITEM)
+        found, rules = evaluator.evaluate([Ranked(evaluator.users, lists.cpu().numpy(), None)]), evaluator.settings.eval
+        per_user = found.per_user[rules.select].to_numpy()
+        return Trial(rules.merit(found.metrics), per_user, found.metrics.get(rules.limited, 0))
