@@ -136,7 +136,10 @@ class Trained:
         return case_studies.similar_items(self.model, self.settings, self.split, item, k)
 
     def explain(self, user: str | int, item: str | int, k: int | None = None) -> pl.DataFrame:
-        """item, liked and contribution, for the user's training edges, from the largest. They sum to the score."""
+        """item, liked and contribution, for the user's training edges, from the largest. They sum to the score.
+
+        A last row with no item holds what the model gives the item whatever the history, if it gives any.
+        """
         return case_studies.explanation(self.model, self.settings, self.split, self.scorer, user, item, k)
 
     def embeddings(self) -> pl.DataFrame:

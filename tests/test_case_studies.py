@@ -14,6 +14,7 @@ LINEAR = {
     "itemknn": {"shrink": 5, "dislike_weight": -0.5},
     "chebycf": {"rank": 8, "flatness": 1.5, "ideal_weight": 0.2, "degree_power": 0.3, "dislike_weight": 0.5},
     "best": {"rank": 8, "spectrum_power": 0.5, "tail_weight": 0.5, "history_power": 0.3, "dislike_weight": 0.4},
+    "signed_filter": {"prior_weight": 1, "like_rate_power": 2, "tail_curve": 1, "dislike_weight": 0.4},
 }
 
 
@@ -43,7 +44,9 @@ def test_a_newcomer_with_a_users_history_gets_their_list_and_its_reasons_add_up(
     reasons = trained.explain(user, own["item"][0])
     assert reasons["contribution"].sum() == pytest.approx(own["score"][0], rel=1e-4)
     assert set(reasons.filter(liked=False)["item"]) == set(given["dislikes"])
-    assert trained.explain(user, own["item"][0], k=2).equals(reasons.top_k(2, by="contribution"))
+    edges, rest = reasons.drop_nulls("item"), reasons.filter(pl.col("item").is_null())
+    assert len(rest) == bool(trained.model.settings.get("prior_weight"))
+    assert trained.explain(user, own["item"][0], k=2).equals(pl.concat([edges.top_k(2, by="contribution"), rest]))
 
 
 def test_eases_reasons_and_neighbours_are_its_textbook_weights(data, ease):

@@ -21,3 +21,6 @@ model:
   item_power: 0.4 # b
 trainer:
   max_epochs: 1
+search: # each takes a decomposition of its own, so they are left to `tune`
+  model.user_power: [0.15, 0.25, 0.35, 0.5]
+  model.item_power: [0.2, 0.3, 0.4, 0.5]

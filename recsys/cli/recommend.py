@@ -70,6 +70,8 @@ def _show(table: pl.DataFrame) -> None:
     """With its one column of figures last."""
     (figures,) = table.select(pl.selectors.float())
     text = table.drop(figures.name).cast(pl.String).fill_null("")
+    if figures.name == "contribution":
+        text = text.with_columns(pl.col("item").replace("", "(liked by others)"))
     rows = [[*cells, f"{figure:.4f}"] for cells, figure in zip(text.iter_rows(), figures, strict=True)]
     terminal.show_table([*text.columns, figures.name], rows, left=text.width)
 

@@ -18,12 +18,23 @@ MOST_LOSS = 0.01  # of the validation score. On few users, the noise alone would
 class Trial(NamedTuple):
     merit: float  # the higher, the better; negative past `eval.max_dislike_rate`
     per_user: np.ndarray  # `eval.select`
-    dislike_rate: float
+    dislikes: np.ndarray  # the dislike rate of each user who has a held-out dislike
+
+    @property
+    def dislike_rate(self) -> float:
+        return float(self.dislikes.mean()) if len(self.dislikes) else 0.0
 
     def ties_with(self, best: "Trial") -> bool:
-        """Whether it is within two standard errors of the best, by the differences of each user."""
-        noise = 2 * np.std(best.per_user - self.per_user) / math.sqrt(len(self.per_user))
-        return self.merit >= best.merit - min(noise, MOST_LOSS * max(0, best.merit))
+        return self.merit >= best.merit - min(_noise(best.per_user - self.per_user), MOST_LOSS * max(0, best.merit))
+
+    def has_fewer_dislikes_than(self, other: "Trial") -> bool:
+        """By more than noise."""
+        return self.dislike_rate < other.dislike_rate - _noise(other.dislikes - self.dislikes)
+
+
+def _noise(differences: np.ndarray) -> float:
+    """Two standard errors of their mean."""
+    return 2 * float(differences.std()) / math.sqrt(len(differences)) if len(differences) else 0.0
 
 
 class Validation:
@@ -66,5 +77,5 @@ class Shortlist:
         places, _ = top_k(torch.where(self._is_kept, self._scores, scores), self._k, in_order)
         lists = self.items.gather(1, places.clamp(min=0)).masked_fill_(places == NO_ITEM, NO_ITEM)
         found, rules = evaluator.evaluate([Ranked(evaluator.users, lists.cpu().numpy(), None)]), evaluator.settings.eval
-        per_user = found.per_user[rules.select].to_numpy()
-        return Trial(rules.merit(found.metrics), per_user, found.metrics.get(rules.limited, 0))
+        per_user, dislikes = (found.per_user[name].drop_nulls().to_numpy() for name in (rules.select, rules.limited))
+        return Trial(rules.merit(found.metrics), per_user, dislikes)

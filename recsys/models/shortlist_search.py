@@ -61,9 +61,10 @@ class Trials:
 
     def choice(self) -> Point:
         """Of the points that tie with the best, the one with the fewest dislikes."""
-        best = max((trial for _, trial in self.tried.values()), key=lambda trial: trial.merit)
-        ties = [(point, trial) for point, trial in self.tried.values() if trial.ties_with(best)]
-        return min(ties, key=lambda one: (one[1].dislike_rate, -one[1].merit))[0]
+        points = [point for point, _ in self.tried.values()]
+        best = self(winner := max(points, key=self.merit))
+        ties = [point for point in points if self(point).ties_with(best) and self(point).has_fewer_dislikes_than(best)]
+        return min(ties, key=lambda point: self(point).dislike_rate, default=winner)
 
 
 def follow_limit(trials: Trials, start: Point, space: Space, lever: str) -> None:

@@ -7,6 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from recsys.errors import InputError
 from recsys.evaluation.ranking import Scorer
 from recsys.evaluation.validation import Shortlist, Validation
 from recsys.graph.dense import linear
@@ -72,13 +73,15 @@ class SignedFilter(LinearModel):
     ) -> None:
         if half_life not in (None, "auto") or trend_power not in (0, "auto"):
             require_split_by_time(graph, "A half-life or a trend", "leave model.half_life and model.trend_power out")
-        given = [like_rate_power, prior_weight, half_life, trend_power, popularity_power, tail_curve, rank]
+        if half_life is None and trend_power not in (0, "auto"):
+            raise InputError("A trend needs a half-life. Give model.half_life a value, or set model.trend_power=0.")
+        given = [like_rate_power, prior_weight, half_life or 0, trend_power, popularity_power, tail_curve, rank]
         values = dict(zip(CHOICES, [*given, spectrum_power, tail_weight, history_power, dislike_weight], strict=True))
         self.uses_time = graph.is_split_by_time and half_life is not None
         choices = {name: x for name, x in CHOICES.items() if self.uses_time or name not in ("half_life", "trend_power")}
         ranks = [*(one for one in CHOICES["rank"][1] if one < max_rank), max_rank]
         choices["rank"] = (min(CHOICES["rank"][0], max_rank), ranks)
-        super().__init__(graph, choices, [values[name] or 0 for name in choices])
+        super().__init__(graph, choices, [values[name] for name in choices])
         self.powers, self.user_bias = (user_power, item_power), user_bias
         self.search_users = sorted([*SEARCH_USERS, SEARCH_CELLS // graph.n_items])[1]
         # Every rank is cut from one decomposition, so that a rank which is given acts as it did in the search.
@@ -106,7 +109,9 @@ class SignedFilter(LinearModel):
         return {"trials": float(shortlist_search(validate, *scorers, move_to, self.start, space, "like_rate_power"))}
 
     def _rank(self) -> int:
-        return min(int(self.settings["rank"]), int((self.eigenvalues > 1e-4 * self.eigenvalues[0]).sum()))
+        """The polynomial is taken off again on V. Past some λ₁ / λ_k, that would leave only rounding errors."""
+        least = 1e-2 if self.settings["tail_curve"] else 1e-4
+        return min(int(self.settings["rank"]), int((self.eigenvalues > least * self.eigenvalues[0]).sum()))
 
     def count_parameters(self) -> int:
         return self._rank() * (self.graph.n_items + 1)
@@ -137,7 +142,7 @@ class SignedFilter(LinearModel):
         prior, power = settings["prior_weight"], settings["like_rate_power"]
         if prior:
             prior *= float((self._filtering()(self.items.average_history(settings["history_power"])) * weights).max())
-        priors = torch.where(guests.known_users, abs(prior), 1.0)[:, None]
+        priors = torch.where(guests.known_users, abs(prior), 1.0)[:, None]  # without a history, it is all there is
 
         def blend(filtered: Tensor, users: Tensor, items: Tensor | slice) -> Tensor:
             scores = filtered.mul_(weights[items]).addcmul_(priors[users], current.likes[items])
@@ -172,9 +177,8 @@ class SignedFilter(LinearModel):
         def score() -> Tensor:
             settings = self.settings
             looks = filtered(self.items, *(settings[name] for name in ("history_power", "rank", *FILTER)))
-            return self._blending(graph, chance, biases, current(settings.get("half_life")))(
-                looks.clone(), users, items
-            )
+            blend = self._blending(graph, chance, biases, current(settings.get("half_life")))
+            return blend(looks.clone(), users, items)
 
         return score
 
@@ -185,9 +189,8 @@ class SignedFilter(LinearModel):
 
     def contributions(self, user: int, item: int) -> Tensor:
         chance, biases, _ = self._signals(self.graph)
-        return (
-            super().contributions(user, item) * chance(biases[user, None], item)[0] ** self.settings["like_rate_power"]
-        )
+        factor = chance(biases[user, None], item)[0] ** self.settings["like_rate_power"]
+        return factor * super().contributions(user, item)
 
     def base_score(self, user: int, item: int) -> float:
         blend, users = self._blending(self.graph, *self._signals(self.graph)), self.graph.users.new_tensor([user])

@@ -14,7 +14,7 @@ from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, settings_for
 
 LIMIT, RATE, NDCG = "eval.max_dislike_rate", "dislike_rate@20", "ndcg@20"
 FIXED = {"rank": 16, "spectrum_power": 0.5, "tail_weight": 0.5, "history_power": 0.3, "popularity_power": 0.1}
-FIXED |= {"dislike_weight": 0.8}
+FIXED |= {"dislike_weight": 0.8, "tail_curve": 0, "prior_weight": 0, "user_power": 0.25, "item_power": 0.4}
 POWERS = [0, 0.25, 0.5, 1, 2, 4]
 
 
@@ -56,8 +56,9 @@ def test_the_epoch_is_the_best_of_those_within_the_limit_or_else_the_closest_wit
 
 
 def test_a_models_own_search_obeys_it_on_all_the_users(data, by_power):
-    _, limit, best = by_power
-    assert recsys.fit("signed_filter", data, {LIMIT: limit}, **FIXED).metrics["chosen"] == {"like_rate_power": best}
+    valid, limit, best = by_power
+    found = recsys.fit("signed_filter", data, {LIMIT: limit}, **FIXED).metrics["valid"]
+    assert found[RATE] <= limit and found[NDCG] >= 0.99 * valid[best][NDCG]
     sizes = [
         len(Evaluator(data.split, "valid", settings_for(x), torch.device("cpu"), 9).users) for x in ({}, {LIMIT: 1})
     ]
@@ -78,9 +79,9 @@ def test_a_sweep_ranks_what_breaks_it_last(cli, by_power):
     valid, limit, best = by_power
     fixed = [f"model.{name}={value}" for name, value in FIXED.items()]
     words = [*SMALL_ARGS, UNTRACKED, "model=signed_filter", *fixed, f"{LIMIT}={limit}", "run_dir=sweep"]
-    output = cli("-m", *words, f"model.like_rate_power=0,{best}").partition("ranked on validation")[2]
-    assert output.index(f"like_rate_power={best}") < output.index("like_rate_power=0 (past the limit)")
-    assert valid[0][NDCG] > valid[best][NDCG]
+    free = max(valid, key=lambda power: valid[power][NDCG])
+    output = cli("-m", *words, f"model.like_rate_power={free},{best}").partition("ranked on validation")[2]
+    assert output.index(f"like_rate_power={best}") < output.index(f"like_rate_power={free} (past the limit)")
 
 
 def test_perturbed_jobs_keep_their_tuned_settings_and_compete_only_at_one_level(cli, data):

@@ -43,6 +43,25 @@ def test_every_run_by_time_has_the_models_figures_beside_its_own(cli, refit):
     assert recent.recommend(k=1, split="test")["item"].str.starts_with("new100").all()
 
 
+def test_best_gives_what_is_current_to_newcomers_too_and_explains_it():
+    data = recsys.load_data(write_fashions(), threshold=4, split="time")
+    trained = recsys.fit("best", data, {"eval.k": 3, "eval.select": "ndcg@3"}, refit=True)
+    assert trained.metrics["chosen"]["half_life"] < 1 and trained.metrics["inputs"] == ["times"]
+    lists = trained.recommend(k=1, split="test")
+    assert lists["item"].str.starts_with("new100").all() and not trained.per_user["warm"].all()
+    for user, _, item, score in lists.gather_every(5).iter_rows():
+        assert trained.explain(user, item)["contribution"].sum() == pytest.approx(score, rel=1e-4)
+    assert recsys.fit("best", data, half_life=None).metrics["inputs"] == []
+
+
+def test_best_reads_no_times_under_a_random_split():
+    data = recsys.load_data(write_fashions(), threshold=4, split="random")
+    metrics = recsys.fit("best", data).metrics
+    assert metrics["inputs"] == [] and "half_life" not in metrics["chosen"]
+    with pytest.raises(InputError, match="Add split=time"):
+        recsys.fit("best", data, half_life=0.1)
+
+
 def test_a_random_split_has_no_such_baseline_and_refuses_the_model():
     data = recsys.load_data(write_fashions(), threshold=4, split="random")
     assert "recent_popularity" not in recsys.fit("popularity", data).metrics

@@ -1,42 +1,92 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn.functional import one_hot
 
 import recsys
 from recsys.evaluation.evaluator import Evaluator
+from recsys.evaluation.validation import Validation
+from recsys.graph.signed import SignedGraph
 from recsys.graph.spectra import gram_spectrum
 from recsys.models.search import coordinate_search
 from recsys.models.signed_filter import CHOICES, SignedFilter
 from recsys.reporting.results import collect, compare
-from tests.helpers import dense_ratings, random_graph, settings_for
+from recsys.training.build import with_cold_start
+from tests.helpers import SMALL, dense_ratings, random_graph, settings_for
 
-STARTS = {name: start for name, (start, _) in CHOICES.items()}
+STARTS = {name: start for name, (start, _) in CHOICES.items() if name not in ("half_life", "trend_power")}
+
+
+def solved(graph, **settings):
+    model = SignedFilter(graph, **settings, user_power=0.25, item_power=0.4)
+    model.solve(None)
+    return model
 
 
 def solved_scores(graph, **settings):
-    model = SignedFilter(graph, **settings, user_power=0.25, item_power=0.4)
-    model.solve(lambda _: 0)
-    return model.scorer()(torch.arange(graph.n_users))
+    return solved(graph, **settings).scorer()(torch.arange(graph.n_users))
 
 
-@given(st.integers(0, 99), st.sampled_from([1, 5]), st.sampled_from([-0.4, 0, 0.7]), st.floats(0, 1), st.floats(0, 1))
-def test_it_is_the_dense_formula(seed, rank, weight, power, tail):
-    graph = random_graph(30, 14, seed=seed)
+def least_squares_chances(graph):
+    """The mean, and the ridge regression of the signs on a column for each user and each item."""
+    design = torch.cat([one_hot(graph.users, graph.n_users), one_hot(graph.items, graph.n_items)], dim=1).double()
+    signs = graph.liked.double()
+    biases = torch.linalg.solve(design.T @ design + 5 * torch.eye(graph.n_nodes), design.T @ (signs - signs.mean()))
+    return (signs.mean() + biases[: graph.n_users, None] + biases[graph.n_users :]).clamp(0.01, 1)
+
+
+@given(
+    st.integers(0, 99),
+    st.sampled_from([1, 5]),
+    st.sampled_from([-0.4, 0, 0.7]),
+    st.tuples(st.floats(0, 1), st.floats(0, 1), st.sampled_from([0, 0.5, 1.5])),
+    st.sampled_from([0, 2]),
+    st.booleans(),
+)
+def test_it_is_the_dense_formula(seed, rank, weight, shape, prior, user_bias):
+    pairs, (power, tail, curve) = random_graph(30, 14, seed=seed).observed, shape
+    times = np.random.default_rng(seed).random(len(pairs))
+    graph = SignedGraph(replace(pairs, times=times), 30, 14)
+    graph.is_split_by_time = True
     likes, dislikes = (dense_ratings(graph, sign).double() for sign in ("likes", "dislikes"))
     ratings = likes + weight * dislikes
     of_users, of_items = ratings.abs().sum(1, keepdim=True) + 1, ratings.abs().sum(0) + 1
     normalised = ratings / of_users**0.25 / of_items**0.4
     values, vectors = torch.linalg.eigh(normalised.T @ normalised)
     values = values / values[-rank]
-    gains = torch.cat([tail * values[:-rank], values[-rank:] ** power])
+    gains = torch.cat([tail * ((1 - curve) * values + curve * values**2)[:-rank], values[-rank:] ** power])
+    when = torch.from_numpy(times)[graph.liked]
+    decays = 0.5 ** ((when.max() - when) / (when.max() - when.min()) / 0.3)
+    recent = decays @ one_hot(graph.items[graph.liked], 14).double()
+    trend = (recent / recent.sum() * likes.sum() + 10) / (likes.sum(0) + 10)
+    looks = ratings / of_items**0.3 @ (vectors * gains) @ vectors.T * of_items**0.2 * trend**0.5
+    average = looks[of_users[:, 0] > 1].mean(0).max().abs()
+    priors = torch.where((likes + dislikes).any(1, keepdim=True), prior * average, 1) * recent / recent.max()
     like_rate = (likes.sum(0) + 5 * likes.sum() / len(graph)) / ((likes + dislikes).sum(0) + 5)
-    expected = ratings / of_items**0.3 @ (vectors * gains) @ vectors.T * of_items**0.2 * like_rate**1.5
+    expected = (looks + priors) * (least_squares_chances(graph) if user_bias else like_rate) ** 1.5
     powers = {"spectrum_power": power, "history_power": 0.3, "popularity_power": 0.2, "like_rate_power": 1.5}
-    ours = solved_scores(graph, dislike_weight=weight, rank=rank, tail_weight=tail, **powers)
-    torch.testing.assert_close(ours.double(), expected, atol=2e-3, rtol=1e-3)
+    powers |= {"tail_curve": curve, "prior_weight": prior, "half_life": 0.3, "trend_power": 0.5}
+    ours = solved_scores(graph, dislike_weight=weight, rank=rank, tail_weight=tail, user_bias=user_bias, **powers)
+    torch.testing.assert_close(ours.double(), expected, atol=3e-3, rtol=2e-3)
+
+
+@pytest.mark.parametrize("candidates", ["catalogue", "rated"])
+def test_a_shortlist_of_all_items_gives_the_full_rankings_figures_for_other_settings(candidates):
+    data, rules = recsys.load_data("demo", SMALL), {"eval.candidates": candidates, "perturb.keep": 0.2}
+    module = recsys.module("best", data, rules, **STARTS)
+    model, evaluator = module.model, module.evaluator("valid")
+    model.solve(None)
+    validate = Validation(evaluator, lambda scorer: with_cold_start(scorer, model, data.split, module.settings))
+    shortlist = validate.shortlist(model.scorer(), data.split.n_items)
+    score = model._shortlist_scorer(shortlist)
+    assert not model.graph.known_users.all()
+    for change in ({"prior_weight": 3}, {"prior_weight": 1, "rank": 8, "history_power": 0.5, "like_rate_power": 4}):
+        model.chosen = change
+        assert shortlist(score()).merit == pytest.approx(validate(model.scorer())) != shortlist.own_trial().merit
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (4, 40), (40, 4)])
@@ -69,7 +119,7 @@ def test_its_choices_owe_nothing_to_the_test_part_and_repeat_when_given(tmp_path
     data = recsys.load_data("demo")
     searched = recsys.fit("best", data, tail_weight=0.3)
     chosen = searched.metrics["chosen"]
-    assert set(chosen) == set(CHOICES) - {"tail_weight"}
+    assert set(chosen) == set(STARTS) - {"tail_weight"}
     assert searched.metrics["valid"]["ndcg@20"] > recsys.fit("best", data, **STARTS).metrics["valid"]["ndcg@20"]
     given = recsys.fit("signed_filter", data, tail_weight=0.3, **chosen)
     assert (given.metrics["test"], given.metrics["trials"]) == (searched.metrics["test"], 1)
