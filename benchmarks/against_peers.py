@@ -34,7 +34,7 @@ EPOCHS: dict[str, tuple[list[str], int, dict[str, list[str]]]] = {
     "bprmf": (EQUAL, 200, {"RecBole": ["recbole_step", "BPR"]}),
     "neumf": (NEUMF, 200, {"RecBole": ["recbole_step", "NeuMF"]}),
     "sigrec": (EQUAL, 30, {"plain PyTorch, COO": ["plain_step", "sigrec"]}),
-    "siren": (["optim.batch_size=1024"], 20, {"PyG message passing": ["plain_step", "siren"]}),
+    "siren": (["optim.batch_size=1024", "sampler.negatives=40"], 20, {"PyG message passing": ["plain_step", "siren"]}),
 }
 RANKERS = {"RecBole": ["recbole_step", "ranking"], "irspack": ["irspack_ranking"]}
 WMF = {"missing_weight": 0.05, "ridge": 3.0}

@@ -107,6 +107,7 @@ sampler:
 optim:
   name: adam
   lr: 0.03
+  shared_factor: 1.0 # multiplies the rate of the weights that all nodes share: those outside the embedding tables
   batch_size: auto # edges; auto: an eighth of them; all: one step an epoch
   l2: 0.001
   # plateau: once validation levels off, the rate falls to 0 and training ends. linear: it falls from the start, to

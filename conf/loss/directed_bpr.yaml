@@ -2,4 +2,4 @@
 name: directed_bpr
 _target_: recsys.losses.pairwise.SignedBPR
 dislike_scale: 1.0
-dislike_direction: 1.0 # β
+dislike_direction: auto # β; auto: 1, or −0.2 where dislikes are the majority and are of other items than the likes

@@ -4,9 +4,9 @@ model:
   name: eals
   _target_: recsys.models.eals.EALS
   dim: 64
-  missing_weight: 0.05 # the mean of c_i; the paper's c₀ is this times the number of items
+  missing_weight: auto # the mean of c_i; the paper's c₀ is this times the number of items
   power: 0.25
-  ridge: 3.0
+  ridge: auto # both are chosen as WMF's are
 eval:
   patience: 3
 search:

@@ -12,7 +12,8 @@ model:
 sampler:
   negatives: 4
 optim:
-  lr: 0.01
+  lr: 0.015
+  shared_factor: 0.1
   l2: 0.02
 search:
   optim.lr: {low: 0.002, high: 0.04, log: true}

@@ -8,10 +8,11 @@ model:
   message_dropout: 0.1
   node_dropout: 0.0
 optim:
-  lr: 0.02
+  lr: 0.03
+  shared_factor: 0.1
   l2: 0.02
 search:
-  optim.lr: {low: 0.003, high: 0.04, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.0001, high: 0.1, log: true}
   model.message_dropout: [0.0, 0.1, 0.3]
   model.node_dropout: [0.0, 0.1, 0.3]

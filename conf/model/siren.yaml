@@ -9,13 +9,14 @@ model:
   dim: 64
   layers: 4
   dropout: 0.5
+  l2_negatives: 40 # the authors' objective, of which fewer negatives are a sample
 sampler:
-  negatives: 40
+  negatives: 8
 optim:
-  lr: 0.02
+  lr: 0.04
   least_epochs: 40 # its validation score swings by a fifth, which hides its slow climb
   l2: 0.0025 # the authors' 0.05, for a loss that is a mean over the 40 negatives and an L2 that is halved
 search:
-  optim.lr: {low: 0.005, high: 0.05, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.0002, high: 0.01, log: true}
   model.layers: [2, 3, 4]

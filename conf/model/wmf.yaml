@@ -4,8 +4,8 @@ model:
   name: wmf
   _target_: recsys.models.wmf.WMF
   dim: 64
-  missing_weight: 0.05 # c, where an observed pair weighs 1
-  ridge: 3.0
+  missing_weight: auto # c, where an observed pair weighs 1; auto: from the graph's density
+  ridge: auto # the model chooses on validation
   solver_steps: 3
 eval:
   patience: 3

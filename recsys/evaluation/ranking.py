@@ -72,7 +72,8 @@ def _at(scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
 
 
 def users_per_chunk(n_items: int, device: torch.device) -> int:
-    cells = CHUNK_CELLS if device.type == "cpu" else 32 * CHUNK_CELLS
+    # Under 256 users, each chunk's pass over the items' table costs more than a larger chunk's misses of the cache.
+    cells = min(max(CHUNK_CELLS, 256 * n_items), 4 * CHUNK_CELLS) if device.type == "cpu" else 32 * CHUNK_CELLS
     return USERS_AT_A_TIME * max(1, round(cells / n_items / USERS_AT_A_TIME))
 
 

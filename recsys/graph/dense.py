@@ -13,6 +13,7 @@ from recsys.data.split import scramble
 
 HAS_ONEDNN_AND_MKL = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 LARGE_PRODUCT = 1 << 26  # multiplications, which repay the kernel that oneDNN builds for each new shape
+IMAGES = 8  # that the rows of a weight's gradient are cut into, since oneDNN shares that work out by image
 
 
 def _suits_onednn(x: Tensor, columns: int) -> bool:
@@ -63,10 +64,11 @@ class Linear(nn.Linear):
 
 def column_products(left: Tensor, right: Tensor) -> Tensor:
     """leftᵀ · right for two tall matrices, without a gradient. It is the gradient of `linear`'s weight."""
-    if not _suits_onednn(left, right.shape[1]):
+    if not _suits_onednn(left, right.shape[1]) or len(left) < IMAGES:
         return left.T @ right
-    shape = (left.shape[1], right.shape[1], 1, 1)
-    return conv2d_weight(_as_image(right), shape, _as_image(left), dilation=2).flatten(1)
+    shape, most = (left.shape[1], right.shape[1], 1, 1), len(left) // IMAGES * IMAGES
+    inputs, outputs = (x[:most].unflatten(0, (IMAGES, 1, -1)).permute(0, 3, 1, 2) for x in (right, left))
+    return conv2d_weight(inputs, shape, outputs, dilation=2).flatten(1).addmm_(left[most:].T, right[most:])
 
 
 def inner_products(left: Tensor, right: Tensor) -> Tensor:
@@ -140,6 +142,27 @@ class _Tanh(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Tensor:
         return torch.ops.aten.tanh_backward(grad, *ctx.saved_tensors)
+
+
+class PReLU(nn.PReLU):
+    """With one slope. On the CPU, torch's own backward takes four times as long."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        is_plain = x.device.type == "cpu" and not torch.compiler.is_compiling()
+        return _PReLU.apply(x, self.weight) if is_plain else super().forward(x)
+
+
+class _PReLU(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, slope: Tensor) -> Tensor:
+        ctx.save_for_backward(x, slope)
+        return F.leaky_relu(x, slope.item())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        x, slope = ctx.saved_tensors
+        of_slope = x.clamp(max=0).mul_(grad).sum(dtype=slope.dtype)
+        return torch.ops.aten.leaky_relu_backward(grad, x, slope.item(), False), of_slope[None]
 
 
 def uniform(*shape: int, device: torch.device) -> Tensor:

@@ -35,6 +35,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def n_negatives(self) -> int:
+        """K"""
+        return self.rows.shape[1] - 2
+
     def with_embeddings(self, z: Tensor) -> "Batch":
         """The same edges, scored by the dot products of another row for each of `nodes`, as from a second table."""
         return replace(self, z=z, score=None)
@@ -103,7 +108,7 @@ class Batch:
     @cached_property
     def _inverse_lengths(self) -> tuple[Tensor, ...]:
         inverses = squared_lengths(self.z).clamp(min=1e-24).rsqrt().index_select(0, self.rows.flatten())
-        return inverses.view(self.rows.shape).split([1, 1, self.rows.shape[1] - 2], dim=1)
+        return inverses.view(self.rows.shape).split([1, 1, self.n_negatives], dim=1)
 
     @property
     def positive_cosines(self) -> Tensor:
@@ -124,9 +129,8 @@ class Batch:
             return self.negative_scores
         return torch.cat([self.negative_scores, self.users @ self.shared.T], dim=1)
 
-    def half_mean_square(self, x: Tensor, negatives_summed: bool = False) -> Tensor:
-        """(1/2B) Σ (‖x_u‖² + ‖x_i‖² + mean_k ‖x_jk‖²), for x with a row for each of `nodes`."""
-        n_negatives = self.rows.shape[1] - 2
-        by_column = x.new_tensor([1, 1] + [1 if negatives_summed else 1 / max(1, n_negatives)] * n_negatives)
+    def half_mean_square(self, x: Tensor, negatives_weight: float = 1) -> Tensor:
+        """(1/2B) Σ (‖x_u‖² + ‖x_i‖² + negatives_weight · mean_k ‖x_jk‖²), for x with a row for each of `nodes`."""
+        by_column = x.new_tensor([1, 1] + [negatives_weight / max(1, self.n_negatives)] * self.n_negatives)
         weights = x.new_zeros(len(x)).index_add_(0, self.rows.flatten(), (by_column / len(self)).repeat(len(self)))
         return weights @ squared_lengths(x) / 2

@@ -6,9 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from recsys.graph.signed import SignedGraph
 from recsys.losses.base import RankingLoss
 from recsys.losses.batch import Batch
-from recsys.settings.kinds import Natural, Number, Weight
+from recsys.settings.kinds import Auto, Natural, Number, Weight
 
 
 class BPR(RankingLoss):
@@ -18,6 +19,12 @@ class BPR(RankingLoss):
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.mean(F.softplus(batch.negative_scores - batch.positive_scores))
+
+
+def _dislikes_mislead(graph: SignedGraph) -> bool:
+    """Whether raising them would bury the likes: they are the majority, and what is met most is not liked most."""
+    degrees = torch.stack([graph.item_degrees("likes"), graph.item_degrees()]).double()
+    return graph.dislike_share > 0.5 and bool(degrees.corrcoef()[0, 1] < 0.5)
 
 
 class SignedBPR(RankingLoss):
@@ -31,9 +38,12 @@ class SignedBPR(RankingLoss):
     def __init__(
         self,
         dislike_scale: Annotated[Number, "what multiplies a disliked item's score"],
-        dislike_direction: Annotated[Number, "β: what multiplies a dislike's difference of scores"],
+        dislike_direction: Annotated[Number | Auto, "β: what multiplies a dislike's difference of scores"],
+        graph: SignedGraph | None = None,
     ) -> None:
         super().__init__()
+        if dislike_direction == "auto":  # SIGformer's values for KuaiRec and for KuaiRand
+            dislike_direction = -0.2 if graph is not None and _dislikes_mislead(graph) else 1.0
         self.dislike_scale, self.dislike_direction = dislike_scale, dislike_direction
 
     def forward(self, batch: Batch) -> Tensor:

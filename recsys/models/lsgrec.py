@@ -61,4 +61,4 @@ class LSGRec(EmbeddingModel):
         }
 
     def penalty(self, batch: Batch) -> Tensor:
-        return batch.half_mean_square(torch.cat([batch.z, self._disinterest], dim=1), negatives_summed=True)
+        return batch.half_mean_square(torch.cat([batch.z, self._disinterest], dim=1), batch.n_negatives)

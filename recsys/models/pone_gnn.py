@@ -66,7 +66,7 @@ class PoneGNN(EmbeddingModel):
         return {"disinterest": disinterest_bpr(mirrored), "contrast": self.contrast_weight * contrast}
 
     def penalty(self, batch: Batch) -> Tensor:
-        return batch.half_mean_square(torch.cat(self._penalised, dim=1), negatives_summed=True)
+        return batch.half_mean_square(torch.cat(self._penalised, dim=1), batch.n_negatives)
 
     def vetoes(self) -> Callable[[Tensor], Tensor] | None:
         if not self.dislike_filter:

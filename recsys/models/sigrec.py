@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recsys.graph.dense import Linear, dropout, tanh
+from recsys.graph.dense import Linear, PReLU, dropout, tanh
 from recsys.graph.kernels import widened
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import take
@@ -50,7 +50,7 @@ class SiGRec(EmbeddingModel):
         self.likes, self.dislikes = graph.adjacency("likes"), graph.adjacency("dislikes")
         self.layers, self.negative_layers, self.negative_mean = layers, negative_layers, negative_mean
         self.is_bounded, self.dropout = mlp == "prelu_tanh", dropout
-        between = nn.PReLU() if self.is_bounded else nn.ReLU()
+        between = PReLU() if self.is_bounded else nn.ReLU()
         self.mlp = nn.Sequential(Linear(dim, dim), between, Linear(dim, dim)) if negative_encoder else None
         self.margin, self.sampled_margin, self.sign_weight, self.omega = margin, sampled_margin, sign_weight, omega
         self.l2_on, self.mlp_l2, self.sign_loss = l2_on, mlp_l2, sign_loss

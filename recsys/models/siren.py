@@ -9,7 +9,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import rows_of
 from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
-from recsys.settings.kinds import Dim, Layers, Share
+from recsys.settings.kinds import Count, Dim, Layers, Share
 
 
 class SiReN(EmbeddingModel):
@@ -27,9 +27,13 @@ class SiReN(EmbeddingModel):
         dim: Dim,
         layers: Layers,
         dropout: Annotated[Share, "the rate of dropout in the MLP and the attention"],
+        l2_negatives: Annotated[
+            Count | None, "how many negatives the L2 term counts for each edge; null: those drawn"
+        ] = None,
     ) -> None:
         super().__init__(graph, dim, activations=20)
         self.likes, self.layers, self.dropout = graph.adjacency("likes"), layers, dropout
+        self.l2_negatives = l2_negatives
         self.negative_table = nn.Embedding(graph.n_nodes, dim)
         self.first, self.second = Linear(dim, dim), Linear(dim, dim)
         self.attention, self.query = Linear(dim, dim), Linear(dim, 1, bias=False)
@@ -46,4 +50,4 @@ class SiReN(EmbeddingModel):
         return torch.lerp(widened(negative), positive, widened(of_positive - of_negative).sigmoid())
 
     def penalty(self, batch: Batch) -> Tensor:
-        return batch.half_mean_square(batch.z, negatives_summed=True)
+        return batch.half_mean_square(batch.z, self.l2_negatives or batch.n_negatives)

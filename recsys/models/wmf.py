@@ -5,13 +5,20 @@ from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
 from recsys.evaluation.validation import Validation
-from recsys.graph.dense import cosines_with, inner_products
+from recsys.graph.dense import cosines_with, fixed_uniform, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix
 from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
 from recsys.memory import require_memory
 from recsys.models.base import SolvedModel
-from recsys.settings.kinds import Count, Dim, Positive, Power
+from recsys.settings.kinds import Auto, Count, Dim, Positive, Power
+
+MISSING_SHARE = 6  # by default, all the unobserved pairs together weigh so many times the observed ones
+RIDGES, TRIAL_SWEEPS = [2.0, 2.8, 4.0, 5.6, 8.0, 11.0, 16.0, 23.0, 32.0], 4
+
+
+def _scorer(users: Tensor, items: Tensor) -> Scorer:
+    return lambda some: inner_products(users.index_select(0, some), items)
 
 
 class AlternatingFactorisation(SolvedModel):
@@ -21,6 +28,7 @@ class AlternatingFactorisation(SolvedModel):
     For a user r = 1 and G = Qᵀ diag(c) Q; for an item r = c_i and G = PᵀP.
     """
 
+    search_users = 4000
     users: Tensor
     items: Tensor
     weights: Tensor
@@ -29,11 +37,17 @@ class AlternatingFactorisation(SolvedModel):
         self,
         graph: SignedGraph,
         dim: Dim,
-        missing_weight: Annotated[Positive, "the mean weight of an unobserved pair"],
+        missing_weight: Annotated[Positive | Auto, "the mean weight of an unobserved pair"],
         power: Annotated[Power, "that weight grows with an item's degree to this power"],
-        ridge: Annotated[Positive, "λ: the weight of the L2 term"],
+        ridge: Annotated[Positive | Auto, "λ: the weight of the L2 term"],
     ) -> None:
         super().__init__(graph)
+        if missing_weight == "auto":
+            density = len(graph) / (graph.n_users * graph.n_items)
+            missing_weight = self.chosen["missing_weight"] = float(f"{min(1, MISSING_SHARE * density):.3g}")
+        self.searches_ridge = ridge == "auto"
+        if ridge == "auto":
+            ridge = self.chosen["ridge"] = RIDGES[0]
         require_memory(32 * graph.n_nodes * dim, f"Solving for embeddings of width {dim}", "Lower model.dim.")
         ratings, self.ridge = graph.ratings(), ridge
         self.by_user, self.by_item = graph.matrix(ratings), graph.matrix(ratings.T)
@@ -46,7 +60,27 @@ class AlternatingFactorisation(SolvedModel):
         raise NotImplementedError
 
     def solve(self, validate: Validation) -> dict[str, float]:
-        users, items, weights = self.users, self.items, self.weights
+        trials = self._choose_ridge(validate) if self.searches_ridge else {}
+        return trials | {"loss": self._sweep(self.users, self.items)}
+
+    def _choose_ridge(self, validate: Validation) -> dict[str, float]:
+        """Raises it while a few sweeps gain by that. They have a start of their own, so a resumed run chooses alike."""
+        start = fixed_uniform(self.graph.n_nodes, self.users.shape[1], seed=0, device=self.users.device)
+        scores: dict[float, float] = {}
+        for self.ridge in RIDGES:
+            users, items = (0.03 * (start - 0.5)).to(self.users).tensor_split([self.graph.n_users])
+            for _ in range(TRIAL_SWEEPS):
+                self._sweep(users, items)
+            scores[self.ridge] = validate(_scorer(users, items))
+            if scores[self.ridge] < max(scores.values()):
+                break
+        self.ridge = self.chosen["ridge"] = max(scores, key=scores.__getitem__)
+        self.searches_ridge = False
+        return {"trials": float(len(scores))}
+
+    def _sweep(self, users: Tensor, items: Tensor) -> float:
+        """Improves both in place, and gives the loss for each edge."""
+        weights = self.weights
         of_edges = weights.index_select(0, self.by_user.columns)
         self.improve(
             users, items, self.by_user, 1 - of_edges, items.T @ (weights[:, None] * items), weights.new_ones(1)
@@ -55,13 +89,13 @@ class AlternatingFactorisation(SolvedModel):
             items, users, self.by_item, 1 - weights.index_select(0, self.by_item.rows), users.T @ users, weights
         )
         loss = observed_terms(self.by_user.dots(users, items), of_edges).sum() + all_pairs_term(users, items, weights)
-        return {"loss": float(loss + self.ridge * (users.square().sum() + items.square().sum())) / len(self.graph)}
+        return float(loss + self.ridge * (users.square().sum() + items.square().sum())) / len(self.graph)
 
     def forward(self) -> Tensor:
         return torch.cat([self.users, self.items])
 
     def scorer(self) -> Scorer:
-        return lambda users: inner_products(self.users.index_select(0, users), self.items)
+        return _scorer(self.users, self.items)
 
     def scorer_for(self, guests: SignedGraph) -> Scorer:
         """Each guest's row is the exact solution, given the items."""
@@ -88,8 +122,8 @@ class WMF(AlternatingFactorisation):
         self,
         graph: SignedGraph,
         dim: Dim,
-        missing_weight: Annotated[Positive, "c: the weight of an unobserved pair, where an observed one has 1"],
-        ridge: Annotated[Positive, "λ: the weight of the L2 term"],
+        missing_weight: Annotated[Positive | Auto, "c: the weight of an unobserved pair, where an observed one has 1"],
+        ridge: Annotated[Positive | Auto, "λ: the weight of the L2 term"],
         solver_steps: Annotated[Count, "steps of conjugate gradient in each sweep"],
     ) -> None:
         super().__init__(graph, dim, missing_weight, 0, ridge)

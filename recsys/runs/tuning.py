@@ -41,7 +41,8 @@ from recsys.training.loop import Training
 from recsys.training.progress import Observer, Progress
 
 DEFAULT_TRIALS = 20
-STARTUP_TRIALS = 5
+RANDOM_TRIALS = 4  # after the openings, and before the guided ones
+MOST_OPENINGS = 4
 MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
 MODULES = "modules.json"  # the outside code that the trials ran
@@ -144,16 +145,16 @@ class Study:
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
         tried, kinds = list(map(values_of, finished_trials(study))), self.space.values()
-        if not tried and not study.get_trials(states=[TrialState.WAITING]):
-            # The first trial is the defaults, as far as the space holds them.
-            study.enqueue_trial({key: x for key, kind in self.space.items() if _holds(kind, x := self.defaults[key])})
+        openings = _openings(self.space, self.defaults)
+        if len(tried) < len(openings) and not study.get_trials(states=[TrialState.WAITING]):
+            study.enqueue_trial(openings[len(tried)])
         size = math.prod(
             len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
         )
         for attempt in range(MOST_DRAWS if len(tried) < size else 0):
             # A draw depends only on the finished trials, so a study that was stopped goes on as an unbroken one would.
             seed = seed_for(self.settings.seed, len(tried), attempt)
-            guided = optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=seed)
+            guided = optuna.samplers.TPESampler(n_startup_trials=len(openings) + RANDOM_TRIALS, seed=seed)
             study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
             if values_of(trial := study.ask(self.space)) not in tried:
                 trial.set_user_attr("place", len(tried))  # its number counts the repeats too
@@ -225,6 +226,21 @@ class Study:
                 place = (scale(value) - scale(choice.low)) / (scale(choice.high) - scale(choice.low))
                 edges += [key] * (not 0.05 < place < 0.95)
         return edges
+
+
+def _openings(space: dict[str, BaseDistribution], defaults: dict[str, Any]) -> list[dict[str, Any]]:
+    """The defaults, as far as the space holds them, and then the values beside them in each list, one at a time.
+
+    The defaults are good, so a small step from them is likelier to gain than a draw from the whole space.
+    """
+    openings = [start := {key: x for key, kind in space.items() if _holds(kind, x := defaults[key])}]
+    for key, value in start.items():
+        if isinstance(kind := space[key], CategoricalDistribution):
+            place = kind.choices.index(value)
+            openings += [
+                start | {key: kind.choices[at]} for at in (place + 1, place - 1) if 0 <= at < len(kind.choices)
+            ]
+    return openings[:MOST_OPENINGS]
 
 
 def _holds(kind: BaseDistribution, value: Any) -> bool:

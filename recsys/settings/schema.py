@@ -85,6 +85,7 @@ class OptimSettings(Section):
     batch_size: Count | Literal["auto", "all"]
     l2: Weight
     schedule: Literal["plateau", "constant", "linear"]
+    shared_factor: Positive = 1.0
     least_epochs: Natural = 0
     milestones: list[Count]
     gamma: Annotated[Positive, Field(lt=1)]

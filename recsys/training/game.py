@@ -49,7 +49,8 @@ class Game(Objective):
         return super().parameter_groups() + self.warmup.parameter_groups()
 
     def rate_factors(self, epoch: int) -> list[float]:
-        return [1, 1 if epoch < self.sampler.warmup_epochs else self.generator_rate]
+        factor = 1 if epoch < self.sampler.warmup_epochs else self.generator_rate
+        return [1.0] * len(super().parameter_groups()) + [factor] * len(self.warmup.parameter_groups())
 
     def start_epoch(self, epoch: int) -> None:
         super().start_epoch(epoch)

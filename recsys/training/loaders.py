@@ -43,6 +43,7 @@ class EdgeLoader:
     ) -> None:
         self.graph, self.order, self.sampler = graph, order, sampler
         self.places = torch.arange(len(graph)) if places is None else places
+        self._sorts_batches = batch_size == "auto"
         if isinstance(batch_size, str):
             batch_size = math.ceil(len(self.places) / (STEPS if batch_size == "auto" else 1))
         self.batch_size = min(batch_size, len(self.places))
@@ -67,6 +68,10 @@ class EdgeLoader:
 
     def _places_by_step(self) -> tuple[Tensor, ...]:
         self.places = places = self.places.to(self.graph.users.device)
+        if self.order == "edges" and self._sorts_batches:
+            # Such a batch holds much of the graph. In the graph's order, its users' rows are read without waiting.
+            steps = (torch.randperm(len(places)) % self.steps).to(places.device, torch.uint8)
+            return places[steps.argsort(stable=True)].tensor_split(self.steps)
         if self.order in ("edges", "fixed"):
             shuffled = places if self.order == "fixed" else places[torch.randperm(len(places)).to(places.device)]
             return shuffled.split(self.batch_size)

@@ -27,7 +27,7 @@ class Objective(nn.Module):
     def __init__(self, model: EmbeddingModel, sampler: Sampler, loss: RankingLoss, settings: Settings) -> None:
         super().__init__()
         graph = model.graph
-        self.model, self.sampler, self.loss = model, sampler, loss
+        self.model, self.sampler, self.loss, self.optim = model, sampler, loss, settings.optim
         self.l2, self.positives, self.by_user = (
             settings.optim.l2,
             settings.sampler.positives,
@@ -79,11 +79,17 @@ class Objective(nn.Module):
         self.sampler.start_epoch(epoch)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        return [{"params": self.model.parameters()}]
+        """Every node's vector moves with a shared weight, so at the tables' rate such weights make the score swing."""
+        weights, optim = list(self.model.parameters()), self.optim
+        tables = {module.weight for module in self.model.modules() if isinstance(module, nn.Embedding)}
+        if optim.shared_factor == 1 or not (shared := [weight for weight in weights if weight not in tables]):
+            return [{"params": weights}]
+        own = [weight for weight in weights if weight in tables]
+        return [{"params": own}, {"params": shared, "lr": optim.shared_factor * optim.lr}]
 
     def rate_factors(self, epoch: int) -> list[float]:
         """What multiplies `optim.lr` for each group, besides the schedule."""
-        return [1]
+        return [1] * len(self.parameter_groups())
 
     def terms(self, edges: EdgeBatch, share: slice) -> dict[str, Tensor]:
         return self(self.batch(edges, share))

@@ -25,3 +25,13 @@ def test_products_of_rows_and_of_columns_take_any_layout():
     left, right = torch.randn(96, 500).T, torch.randn(500, 192)[:, ::2]
     torch.testing.assert_close(dense.inner_products(left[:9], right), left[:9] @ right.T, atol=1e-4, rtol=0)
     torch.testing.assert_close(dense.column_products(left, right[:, :7]), left.T @ right[:, :7], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("slope", [0.25, -0.5])
+def test_prelu_has_torchs_values_and_gradients(slope):
+    x, weights = torch.randn(50, 7, requires_grad=True), torch.randn(50, 7)
+    found = []
+    for layer in (dense.PReLU(init=slope), torch.nn.PReLU(init=slope)):
+        y = layer(x)
+        found.append((y, *torch.autograd.grad((y * weights).sum(), [x, layer.weight])))
+    torch.testing.assert_close(*found)
