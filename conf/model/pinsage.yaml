@@ -13,12 +13,12 @@ model:
   hops: 2
   use_features: true # those of dataset.items and dataset.users, where there are any
 optim:
-  lr: 0.02
-  shared_factor: 0.25
+  lr: 0.01
+  shared_factor: 0.3
   least_epochs: 30 # its score pauses at the level of popularity
   l2: 0.1
 search:
-  optim.lr: {low: 0.005, high: 0.05, log: true}
+  optim.lr: {low: 0.003, high: 0.04, log: true}
   optim.l2: {low: 0.0001, high: 1.0, log: true}
   loss.gap: {low: 0.1, high: 2.0, log: true}
   model.neighbours: [5, 10, 20, 50]

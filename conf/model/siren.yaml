@@ -13,7 +13,7 @@ model:
 sampler:
   negatives: 8
 optim:
-  lr: 0.04
+  lr: 0.03
   least_epochs: 40 # its validation score swings by a fifth, which hides its slow climb
   l2: 0.0025 # the authors' 0.05, for a loss that is a mean over the 40 negatives and an L2 that is halved
 search:

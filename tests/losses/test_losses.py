@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recsys.graph.signed import SignedGraph
 from recsys.losses import softmax
 from recsys.losses.mmd import maximum_mean_discrepancy
 from recsys.losses.pairwise import BPR, BinaryCrossEntropy, MaxMargin, SignedBPR
@@ -15,7 +16,7 @@ from recsys.losses.sign_cosine import sign_cosine
 from recsys.losses.softmax import FullSoftmax, SampledSoftmax
 from recsys.losses.whole_data import WholeData
 from recsys.training.gradient_match import without_conflict
-from tests.helpers import assert_same_with_gradients, batch_of, dense_ratings, random_graph
+from tests.helpers import assert_same_with_gradients, batch_of, dense_ratings, edges, random_graph
 
 ROWS = torch.tensor([[0, 3, 4, 5], [1, 4, 5, 5], [0, 6, 7, 4], [2, 3, 7, 6]])
 LIKED = [True, False, True, False]
@@ -59,7 +60,7 @@ def test_l2_counts_repeats_and_spares_rows_outside_the_batch():
     x = torch.randn(9, 3, requires_grad=True)
     squares = x.square().sum(dim=1)
     for summed, negatives in ((False, squares[ROWS[:, 2:]].mean(dim=1)), (True, squares[ROWS[:, 2:]].sum(dim=1))):
-        ours = batch_of(x, ROWS).half_mean_square(x, summed)
+        ours = batch_of(x, ROWS).half_mean_square(x, ROWS.shape[1] - 2 if summed else 1)
         assert_same_with_gradients(ours, (squares[ROWS[:, 0]] + squares[ROWS[:, 1]] + negatives).mean() / 2, [x])
     assert torch.autograd.grad(ours, x)[0][8].tolist() == [0, 0, 0]
 
@@ -148,3 +149,9 @@ def test_the_projected_gradient_never_opposes_the_main_one(seed):
     assert float(projected @ main) == pytest.approx(max(0, float(side @ main)), abs=1e-12)
     assert torch.linalg.matrix_rank(torch.stack([projected - side, main]), atol=1e-9) == 1
     assert without_conflict(side, torch.zeros_like(main)).equal(side)
+
+
+@pytest.mark.parametrize(("disliked", "direction"), [([0, 0, 0, 1, 1], 1), ([2, 2, 2, 3, 3], -0.2), ([2], 1)])
+def test_dislikes_are_pushed_down_only_where_they_are_the_majority_and_of_other_items(disliked, direction):
+    rows = [(0, 0, 1), (1, 0, 1), (2, 1, 1), *((3 + at, item, 0) for at, item in enumerate(disliked))]
+    assert SignedBPR(1, "auto", SignedGraph(edges(*rows), 9, 4)).dislike_direction == direction

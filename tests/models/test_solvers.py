@@ -99,3 +99,13 @@ def test_wmf_is_as_accurate_as_the_implicit_library():
     all_scores = torch.from_numpy(theirs.user_factors @ theirs.item_factors.T)
     metrics = Evaluator(data.split, "test", ours.settings, torch.device("cpu"))(lambda users: all_scores[users]).metrics
     assert ours.metrics["test"]["ndcg@20"] == pytest.approx(metrics["ndcg@20"], rel=0.02)
+
+
+def test_wmfs_defaults_follow_the_data_and_repeat_when_given():
+    data, rules = recsys.load_data("demo"), {"trainer.max_epochs": 3}
+    trained = recsys.fit("wmf", data, rules)
+    graph, chosen = trained.model.graph, trained.metrics["chosen"]
+    assert chosen["missing_weight"] == pytest.approx(6 * len(graph) / graph.n_users / graph.n_items, rel=0.01)
+    assert recsys.fit("wmf", data, rules, **chosen).metrics["test"] == trained.metrics["test"]
+    others = [recsys.fit("wmf", data, rules, ridge=factor * chosen["ridge"]).metrics["valid"] for factor in (0.25, 4)]
+    assert all(other["ndcg@20"] < trained.metrics["valid"]["ndcg@20"] for other in others)

@@ -116,8 +116,9 @@ def test_sgl(augmentation):
     assert (case.model.views[0][0].to_scipy().toarray() != graphs[0][0].numpy()).any()
 
 
-def test_siren():
-    case = Case("siren", dropout=0.0).draw()
+@pytest.mark.parametrize(("l2_negatives", "counted"), [(None, 2), (40, 40)])
+def test_siren(l2_negatives, counted):
+    case = Case("siren", dropout=0.0, l2_negatives=l2_negatives).draw()
     model = case.model
     both = torch.stack(
         [
@@ -128,7 +129,7 @@ def test_siren():
     z = (model.query(model.attention(both).tanh()).softmax(dim=0) * both).sum(dim=0)
     positive, negative = case.scores(z)
     ranking = -F.logsigmoid(torch.where(case.batch.liked, 1, 2)[:, None] * positive - negative).mean()
-    case.check(z, ranking + case.l2(z, torch.sum))
+    case.check(z, ranking + case.l2(z, lambda squares, dim: counted * squares.mean(dim)))
     case.check_scorer(z)
 
 

@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
+from optuna.distributions import CategoricalDistribution, FloatDistribution
 
 import recsys
 from recsys.data.prepare import prepare
 from recsys.runs.folder import RunFolder, find_runs
 from recsys.runs.tuned import apply_tuned
+from recsys.runs.tuning import _openings
 from recsys.settings.compose import compose
 from recsys.settings.places import options
 from recsys.settings.schema import flatten
@@ -177,3 +179,14 @@ def test_a_file_of_format_1_brings_the_defaults_under_which_it_was_chosen():
     assert (
         applied("sigformer", {}, loss="directed_bpr").items() >= {"optim.batch_size": "all", "eval.every": 20}.items()
     )
+
+
+def test_a_study_opens_with_the_defaults_and_single_steps_in_the_lists():
+    space = {
+        "a": CategoricalDistribution([1, 2, 3]),
+        "b": FloatDistribution(0, 1),
+        "c": CategoricalDistribution([5, 6]),
+    }
+    found = [tuple(trial.values()) for trial in _openings(space, {"a": 2, "b": 0.5, "c": 6})]
+    assert found == [(2, 0.5, 6), (3, 0.5, 6), (1, 0.5, 6), (2, 0.5, 5)]
+    assert _openings(space, {"a": 9, "b": 2, "c": 5}) == [{"c": 5}, {"c": 6}]

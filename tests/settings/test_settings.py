@@ -27,7 +27,7 @@ def test_the_command_line_beats_the_model_which_beats_the_global_default():
     assert settings_for(model="lightgcn").optim.batch_size == "auto"
     assert settings_for(model="sigformer").optim.batch_size == "all"
     mixed = single_settings(["model=siren", "optim.batch_size=7", "sampler=dns"], [])
-    assert (mixed.optim.batch_size, mixed.sampler.name, mixed.sampler.negatives) == (7, "dns", 40)
+    assert (mixed.optim.batch_size, mixed.sampler.name, mixed.sampler.negatives) == (7, "dns", 8)
 
 
 def test_the_command_line_changes_the_search_space():

@@ -4,12 +4,15 @@ from pathlib import Path
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import recsys
 from recsys.evaluation.evaluator import Evaluator
 from recsys.graph.adjacency import propagate
 from recsys.runs.folder import hash_weights
+from recsys.training.loaders import EdgeLoader
 from recsys.training.loop import Training
 from recsys.training.objective import total
 from recsys.training.schedule import Schedule
@@ -174,3 +177,23 @@ def test_a_compiled_encoder_learns_the_same(data, backend):
 def test_a_level_score_ends_a_run_only_after_its_least_epochs():
     lengths = [len(rates_under(settings_for({"optim.least_epochs": n}).optim, lambda _: 0.5)) for n in (0, 30)]
     assert lengths[0] < 30 and lengths[1] == 40
+
+
+@given(st.integers(0, 99), st.floats(0.02, 0.9))
+def test_an_automatic_batch_is_a_random_share_in_the_graphs_order(seed, density):
+    graph = random_graph(20, 30, density, seed)
+    torch.manual_seed(seed)
+    loader = EdgeLoader(graph, "auto")
+    first, second = ([(batch.users * 30 + batch.items).tolist() for batch in loader] for _ in range(2))
+    assert sorted(key for batch in first for key in batch) == (graph.users * 30 + graph.items).tolist()
+    assert all(batch and batch == sorted(batch) for batch in first) and len(first) == len(loader) <= 8
+    assert first != second or len(graph) < 8
+
+
+@pytest.mark.parametrize("sampler", ["uniform", "irgan"])
+def test_shared_weights_move_at_their_share_of_the_rate(data, sampler):
+    rules = {"optim.lr": 0.02, "optim.shared_factor": 0.25, "trainer.max_epochs": 1, "trainer.limit_train_batches": 1}
+    before = recsys.module("ngcf", data, rules, sampler=sampler).model.state_dict()
+    after = recsys.fit("ngcf", data, rules, sampler=sampler).model.state_dict()
+    moves = {name: float((after[name] - before[name]).abs().max()) for name in ("table.weight", "sums.0.weight")}
+    assert moves == pytest.approx({"table.weight": 0.02, "sums.0.weight": 0.005}, rel=1e-3)  # Adam's first step
