@@ -2,7 +2,7 @@ PYTHON ?= python3
 PEERS_PYTHON ?= python3.12
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slow bench results
+.PHONY: setup demo test test-slow docs bench results
 
 setup: .venv/installed
 
@@ -23,6 +23,10 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -m slow
+
+docs: setup
+	$(BIN)/python -m tools.reference
+	$(BIN)/mkdocs build --strict
 
 .venv-peers/installed: benchmarks/peers.txt
 	test -x .venv-peers/bin/python || $(PEERS_PYTHON) -m venv .venv-peers

@@ -18,6 +18,7 @@ grids:
     dataset: ml_1m
     dataset.fold: 1
     graph.precision: 32
+    sampler.negatives: 40
     optim: {batch_size: 16384, lr: 0.02, schedule: constant, beta2: 0.999, eps: 1.0e-8}
     eval: {select: ndcg@10, every: 2, patience: 25, sample: null}
     trainer.max_epochs: 24

@@ -68,10 +68,18 @@ def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any
 
 
 def load_data(source: Any, settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> Data:
-    """Prepare a DataFrame (pandas or Polars), a dict of them by part, a path, or the name of a dataset.
+    """Reads interactions and splits them, for `fit`, `tune` and `evaluate`.
 
-    A keyword is a key of `dataset`, such as `threshold=4`, or any other setting, such as `split="time"`.
-    `items` and `users` may be DataFrames too.
+    - `source` is a pandas or Polars DataFrame, a dict of them under "train", "valid" and "test", a path, or the name
+      of a dataset.
+    - `settings` is a dict with the command line's names, such as `{"split.seed": 1}`.
+    - A keyword is a key of `dataset`, such as `threshold=4`, or any other setting, such as `split="time"`. `items`
+      and `users` may be DataFrames too.
+
+    For example:
+
+        data = recsys.load_data("ratings.csv", threshold=4, split="time")
+        data.split.frame("train")
     """
     composed, split, choices, values = _data_request(source, settings, keywords)
     return Data(split or prepare(composed), choices, values)
@@ -169,11 +177,18 @@ def fit(
     config_dir: str | PathLike | None = None,
     **keywords: Any,
 ) -> "Trained":
-    """Train, choose the epoch on validation, and score the test part once.
+    """Trains a model, chooses its epoch on validation, scores the test part once, and returns a `Trained`.
 
-    `model` is a name, or a class whose constructor declares its settings.
-    Settings have the command line's names: `{"model.layers": 2, "loss": "softmax"}`. As keywords, the model's own
-    need no prefix, and a section is a dict: `layers=2, optim={"lr": 0.02}`.
+    - `model` is a name, or a class whose constructor declares its settings.
+    - `data` is what `load_data` or `datamodule` returned.
+    - `settings` is a dict with the command line's names, such as `{"model.layers": 2, "loss": "softmax"}`.
+    - `config_dir` is a folder of your own config files and code.
+    - Keywords are settings too. The model's own need no prefix, and a section is a dict.
+
+    For example:
+
+        trained = recsys.fit("sigrec", data, layers=2, optim={"lr": 0.02})
+        trained.metrics["test"]["ndcg@20"]
     """
     from recsys.training.loop import Training  # Lightning takes seconds to import, and `load` does without it
 
@@ -197,10 +212,16 @@ def tune(
     config_dir: str | PathLike | None = None,
     **keywords: Any,
 ) -> Tuned:
-    """Search on validation, with the arguments of `fit`. The winner's `settings` can be given to `fit`.
+    """Searches for settings on validation, and returns the winner. It takes the arguments of `fit`.
 
-    The budget is `tune={"trials": 20}` or `{"minutes": 5}`, and `search={"optim.lr": [0.01, 0.1]}` adds to the space.
-    The study is kept in `run_dir` or under outputs/, and the same call continues it.
+    - `tune={"trials": 20}` or `tune={"minutes": 5}` is the budget.
+    - `search={"optim.lr": [0.01, 0.1]}` adds to the model's own space.
+    - `run_dir` is where the study is kept, by default under `outputs/`. The same call continues it.
+
+    For example:
+
+        winner = recsys.tune("lightgcn", data, tune={"trials": 10})
+        trained = recsys.fit("lightgcn", data, winner.settings)
     """
     from recsys.runs.tuning import Study
 
@@ -209,7 +230,11 @@ def tune(
 
 
 def load(path: str | PathLike, trust_code: bool = False) -> "Trained":
-    """Open a finished run folder. With `trust_code`, an outside model is imported from the copy in that folder."""
+    """Opens a finished run folder, and returns a `Trained`.
+
+    - `path` is a folder of the command line, or of `Trained.save`.
+    - With `trust_code`, a model from outside the package is imported from the copy in that folder.
+    """
     folder = RunFolder(Path(path))
     folder.require_finished()
     settings, manifest, metrics = folder.settings(trust_code), folder.manifest(), folder.metrics()
@@ -238,11 +263,17 @@ def evaluate(
     config_dir: str | PathLike | None = None,
     **keywords: Any,
 ) -> "Trained | ScoredLists":
-    """Score with no training. Settings are given as to `fit`, and the result has `metrics`, `per_user` and `save`.
+    """Scores with no training. The result has `metrics`, `per_user` and `save`.
 
-    `subject` is a Trained or a run's folder, which has its own data: `evaluate(trained, {"eval.k": [5, 50]})`.
-    Or it is the lists of another system called `name`, as a DataFrame or a file with the columns user, rank and item:
-    `evaluate(lists, data, name="als")`.
+    - `subject` is a `Trained` or a run's folder, which has its own data. Or it is the lists of another system, as a
+      DataFrame or a file with the columns user, rank and item.
+    - `data` is what `load_data` returned, and `name` is the system's name in reports. Only lists need them.
+    - Settings are given as to `fit`.
+
+    For example:
+
+        recsys.evaluate(trained, {"eval.k": [5, 50]})
+        recsys.evaluate(lists, data, name="als")
     """
     if isinstance(data, Mapping):
         return evaluate(subject, None, {**data, **(settings or {})}, name=name, config_dir=config_dir, **keywords)

@@ -45,6 +45,8 @@ def restored(settings: Settings, split: Split, weights: Mapping[str, torch.Tenso
 
 @dataclass(frozen=True, repr=False)
 class Trained:
+    """What `fit` and `load` return. Its methods take the data's own ids, and give Polars DataFrames."""
+
     settings: Settings
     split: Split
     outcome: Outcome
@@ -64,14 +66,17 @@ class Trained:
 
     @property
     def model(self) -> Recommender:
+        """The `nn.Module`, with its best weights."""
         return self.outcome.model
 
     @property
     def metrics(self) -> dict[str, Any]:
+        """The content of the run's `metrics.json`, as in `metrics["test"]["ndcg@20"]`."""
         return self.outcome.metrics
 
     @property
     def per_user(self) -> pl.DataFrame:
+        """A row for each user who was scored on the test part, with their metrics."""
         return self.outcome.per_user
 
     @cached_property
@@ -81,6 +86,7 @@ class Trained:
         return with_cold_start(self.model.scorer(), self.model, split, self.settings)
 
     def save(self, path: str | PathLike) -> None:
+        """Writes a run folder, which `load` and the command line take. It never overwrites one."""
         facts = self.origin | {"modules": imported_modules(self.settings), "files": named_files(self.settings)}
         RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned, **facts)
 
@@ -106,9 +112,12 @@ class Trained:
         likes: Ids | None = None,
         dislikes: Ids | None = None,
     ) -> pl.DataFrame:
-        """user, rank, item and score, with the data's own ids. `split="test"` gives the very lists that were scored.
+        """The top `k` items for each user, in the columns user, rank, item and score.
 
-        With `likes` or `dislikes`, which are items, it is the list of a user who is not in the data, and has no `user`.
+        - `users` is one id or several. By default, it is all of them.
+        - `split` is "valid" or "test" for the very lists that were scored there. By default, all that a user is known
+          to have seen is hidden.
+        - `likes` and `dislikes` are the items of a user who is not in the data. That list has no column `user`.
         """
         if likes is not None or dislikes is not None:
             if users is not None or split:

@@ -164,7 +164,7 @@ def spawn(*arguments, **keywords):
 
 def finish(process, code=0):
     output = process.communicate(timeout=300)[0]
-    assert process.returncode == code, output
+    assert process.returncode == code, f"{output}\nIt exited with {process.returncode}."
     assert "Traceback" not in output, output
     return output
 

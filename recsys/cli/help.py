@@ -1,5 +1,6 @@
 """`recsys --help model=NAME`: the settings that a model, its loss and its sampler declare."""
 
+import json
 from argparse import Namespace
 from typing import Any
 
@@ -7,8 +8,10 @@ from recsys.cli.overrides import single_settings
 from recsys.cli.terminal import say, show_table
 from recsys.models.base import SolvedModel
 from recsys.settings.classes import declared
+from recsys.settings.schema import Settings
 from recsys.training.components import BASES, find_class
 
+COLUMNS = ["setting", "value", "range", "meaning"]
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
 
@@ -24,18 +27,22 @@ def _in_words(schema: dict[str, Any]) -> str:
     return " ".join([schema.get("type", "any"), ", ".join(bounds)]).strip()
 
 
+def setting_rows(settings: Settings, group: str) -> list[list[str]]:
+    """The `COLUMNS` of each setting of the model, the sampler or the loss. Values are spelt as on the command line."""
+    takes = declared(find_class(settings, group))
+    return [
+        [f"{group}.{name}", json.dumps(value).strip('"'), _in_words(one.checker.json_schema()), one.meaning]
+        for name, value in getattr(settings, group).arguments.items()
+        if (one := takes.get(name))
+    ]
+
+
 def show_settings(options: Namespace) -> int:
     settings = single_settings(options.overrides, options.config_dir)
     for group in ["model"] if issubclass(find_class(settings, "model"), SolvedModel) else BASES:
         kind, component = find_class(settings, group), getattr(settings, group)
         say(f"\n{group}={component.name}", "bold")
         say((kind.__doc__ or "").partition("\n")[0])
-        takes = declared(kind)
-        rows = [
-            [f"{group}.{name}", str(value), _in_words(takes[name].checker.json_schema()), takes[name].meaning]
-            for name, value in component.arguments.items()
-            if name in takes
-        ]
-        if rows:
-            show_table(["setting", "value", "range", "meaning"], rows, left=4)
+        if rows := setting_rows(settings, group):
+            show_table(COLUMNS, rows, left=4)
     return 0

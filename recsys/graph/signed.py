@@ -23,9 +23,9 @@ Sign = Literal["all", "likes", "dislikes"]
 class SignedGraph(nn.Module):
     """The training edges, sorted by user and then item. For a model that is not sign-aware, each counts as a like."""
 
-    users: Tensor  # E
-    items: Tensor  # E
-    liked: Tensor  # E, by `graph.threshold`
+    users: Tensor  # E: each edge's user, from 0 to n_users − 1
+    items: Tensor  # E: each edge's item, from 0 to n_items − 1
+    liked: Tensor  # E, bool: whether each edge is a like, by `graph.threshold`
     values: Tensor  # E, as in the data. From `like_threshold` up, a value is a like in the ground truth
     known_users: Tensor  # n_users: whether a user has an edge here that is not added noise
     is_split_by_time = False  # whether the edges come before the held-out ones, so that what is recent means something
@@ -96,6 +96,7 @@ class SignedGraph(nn.Module):
         return 1 - int(self.liked.sum()) / len(self)
 
     def item_degrees(self, sign: Sign = "all") -> Tensor:
+        """n_items: the number of edges of each item, among "all", the "likes" or the "dislikes"."""
         return torch.bincount(self.items[self._weights(sign) > 0], minlength=self.n_items)
 
     def _weights(self, sign: Sign, dislike_weight: float = 1.0) -> Tensor:

@@ -19,4 +19,5 @@ class RankingLoss(nn.Module):
         return self.cosine or self.shared_negatives != 0
 
     def forward(self, batch: Batch) -> Tensor:
+        """The loss of a batch, as a scalar."""
         raise NotImplementedError

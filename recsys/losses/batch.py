@@ -22,13 +22,13 @@ def pair_dots(users: Tensor, items: Tensor) -> Tensor:
 class Batch:
     """B edges with K negatives each. Under DDP they are this rank's share, while `nodes` and `whole` cover all."""
 
-    nodes: Tensor  # distinct and ascending: those that the step names, or all. Item i is the node n_users + i
-    z: Tensor  # their final embeddings
+    nodes: Tensor  # N, distinct and ascending: those that the step names, or all. Item i is the node n_users + i
+    z: Tensor  # N × d: the final embeddings of `nodes`
     rows: Tensor  # B × (2 + K) places in `nodes`: the user, the item and the negatives of each edge
-    liked: Tensor  # B
+    liked: Tensor  # B, bool: whether each edge is a like
     whole: Tensor  # `rows` of all ranks together, for terms that do not decompose by edge
-    shared_rows: Tensor  # of items that serve every edge as negatives, if the loss asks for any
-    score: PairScore | None  # None: the dot product
+    shared_rows: Tensor  # places of the items that serve every edge as negatives, if the loss asks for any
+    score: PairScore | None  # the model's own score of pairs, or None for the dot product
     values: Tensor  # B ratings, as in the data
     weights: Tensor | None = None  # B: what each edge counts for in the ranking term; None: 1
 
@@ -37,7 +37,7 @@ class Batch:
 
     @property
     def n_negatives(self) -> int:
-        """K"""
+        """K: the number of negatives for each edge."""
         return self.rows.shape[1] - 2
 
     def with_embeddings(self, z: Tensor) -> "Batch":
@@ -49,12 +49,12 @@ class Batch:
         return self.whole if most is None else self.whole[:: max(1, len(self.whole) // most)][:most]
 
     def mean(self, x: Tensor) -> Tensor:
-        """Of B or B × K terms of the ranking loss, each times its edge's weight."""
+        """The mean of B or B × K terms of the ranking loss, each times its edge's weight."""
         return x.mean() if self.weights is None else self.weights @ x.view(len(self), -1).mean(dim=1) / len(self)
 
     @property
     def item_nodes(self) -> Tensor:
-        """B"""
+        """B: the node of each edge's item."""
         return self.nodes.index_select(0, self.rows[:, 1])
 
     @cached_property
@@ -70,17 +70,17 @@ class Batch:
 
     @cached_property
     def users(self) -> Tensor:
-        """B × d"""
+        """B × d: the final embedding of each edge's user."""
         return self.z.index_select(0, self.rows[:, 0]) if self._has_many_pairs else self._gathered[0]
 
     @cached_property
     def items(self) -> Tensor:
-        """B × d"""
+        """B × d: the final embedding of each edge's item."""
         return self.z.index_select(0, self.rows[:, 1]) if self._has_many_pairs else self._gathered[1][:, 0]
 
     @property
     def negatives(self) -> Tensor:
-        """B × K × d"""
+        """B × K × d: the final embeddings of each edge's negatives."""
         return self._gathered[1][:, 1:]
 
     @property
@@ -97,12 +97,12 @@ class Batch:
 
     @property
     def positive_scores(self) -> Tensor:
-        """B × 1"""
+        """B × 1: the score of each edge, whether it is a like or a dislike."""
         return self._scores[0]
 
     @property
     def negative_scores(self) -> Tensor:
-        """B × K"""
+        """B × K: the scores of each edge's negatives."""
         return self._scores[1]
 
     @cached_property
@@ -112,13 +112,13 @@ class Batch:
 
     @property
     def positive_cosines(self) -> Tensor:
-        """B, for a model whose scores are dot products"""
+        """B: the cosine of each edge, for a model whose scores are dot products."""
         of_users, of_items, _ = self._inverse_lengths
         return (self.positive_scores * of_users * of_items)[:, 0]
 
     @property
     def negative_cosines(self) -> Tensor:
-        """B × K, likewise"""
+        """B × K: the cosines of each edge's user with its negatives."""
         of_users, _, of_negatives = self._inverse_lengths
         return self.negative_scores * of_users * of_negatives
 

@@ -26,6 +26,8 @@ class SideLoss(NamedTuple):
 
 
 class Recommender(nn.Module):
+    """What all models share. A model is maths on a graph, and knows nothing of ids, masks, samplers or devices."""
+
     signed = False  # whether the graph holds the dislikes too; if not, `graph.edges` says what it holds
     needs_dislikes = False  # whether data without any is refused
     ranking_settings: tuple[str, ...] = ()  # those that `evaluate` may change, since the weights do not depend on them
@@ -39,7 +41,10 @@ class Recommender(nn.Module):
         """Work that training needs once, and that loading need not repeat: keep its results in buffers."""
 
     def scorer(self) -> Scorer:
-        """A function from users to their scores for all items. Do here what is common to all users."""
+        """Returns a function from U users' numbers to a new tensor of their scores, U × n_items.
+
+        Do here, and not in that function, what is common to all users.
+        """
         raise NotImplementedError
 
     def known_users(self) -> Tensor:
@@ -97,7 +102,10 @@ class EmbeddingModel(Recommender):
     epoch = 0  # the one in training, counted from 0
 
     def __init__(self, graph: SignedGraph, dim: int, activations: float = 0, init_std: float = 0.1) -> None:
-        """`activations` is how many more tables of this size a step keeps, for the estimate of memory."""
+        """Makes `self.table`, an `nn.Embedding` of n_nodes × dim with the users first and then the items.
+
+        `activations` is how many more tables of this size a step keeps, for the estimate of memory.
+        """
         super().__init__(graph)
         needed = 4 * graph.n_nodes * dim * (TABLES_IN_TRAINING + activations)
         require_memory(
@@ -107,19 +115,19 @@ class EmbeddingModel(Recommender):
         nn.init.normal_(self.table.weight, std=init_std)
 
     def encode(self, nodes: Tensor) -> Tensor:
-        """The final embeddings of these nodes, which are distinct and ascending."""
+        """N nodes → N × d, their final embeddings. The nodes are distinct and ascending, and may be all."""
         raise NotImplementedError
 
     def score(self, users: Tensor, items: Tensor) -> Tensor:
-        """B × d and B × K × d → B × K"""
+        """Users B × d and items B × K × d → their scores, B × K."""
         return pair_dots(users, items)
 
     def score_all(self, items: Tensor) -> Callable[[Tensor], Tensor]:
-        """Given every item's embedding, a function from users' embeddings to their scores for all of them."""
+        """Given all items, n_items × d, it returns a function from users U × d to their scores, U × n_items."""
         return lambda users: inner_products(users, items)
 
     def penalty(self, batch: Batch) -> Tensor:
-        """What `optim.l2` multiplies."""
+        """A scalar, which `optim.l2` multiplies. By default it is on the batch's rows of the table."""
         return batch.half_mean_square(rows_of(self.table, batch.nodes))
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:

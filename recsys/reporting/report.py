@@ -87,11 +87,16 @@ def report(
     analyses: bool | None = None,
     overwrite: bool = False,
 ) -> dict[str, pl.DataFrame]:
-    """The tables on these run or sweep folders, by names such as "ratings/results". `out` gets the files.
+    """Compares runs, and returns each table as a DataFrame, under a name such as "ratings/results".
 
-    The arguments are the flags of `recsys report`; `config` may also be a dict with the file's content. What is said
-    under a table, such as on training that was cut short, is under its name plus "/notes", and the page's opening
-    sentences are under "findings".
+    - `runs` are the folders of runs or sweeps. With none, it reads `outputs/`.
+    - `out` is a folder for the page, the LaTeX and the plots. `overwrite` replaces edited files there.
+    - `config` is a YAML file or a dict that chooses the rows, their names and the metrics.
+    - `model` names the featured row, and `test` says whether significance is over "users" or "seeds".
+    - `analyses` says whether to load the models and analyse their ranks. By default it does where that is quick.
+
+    The notes on a table, such as on training that was cut short, are under its name plus "/notes". The page's
+    opening sentences are under "findings".
     """
     if test not in (None, "users", "seeds") or not all(isinstance(run, str | PathLike) for run in runs):
         raise InputError("report takes folders, such as those of Trained.save, and test='users' or 'seeds'.")

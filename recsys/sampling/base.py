@@ -42,7 +42,7 @@ class Sampler(nn.Module):
         """Epochs count from 0."""
 
     def draw(self, users: Tensor, items: Tensor) -> Tensor:
-        """For each edge, a row of items that its user has not seen."""
+        """B users and their B items → B × K items that those users have not seen."""
         return self.unseen.draw(users, self.negatives)
 
 
@@ -52,6 +52,7 @@ class AdaptiveSampler(Sampler):
     adaptive = True
 
     def choose(self, users: Tensor, items: Tensor, model: Snapshot) -> Tensor:
+        """Like `draw`, given the model's embeddings: `model.users`, `model.items` and `model.score`."""
         raise NotImplementedError
 
 

@@ -29,7 +29,9 @@ def runs(tmp_path_factory):
     root, data = tmp_path_factory.mktemp("runs"), recsys.load_data("demo")
     for seed in (0, 1):
         for dim in (2, 16):
-            recsys.fit("wmf", data, {"trainer.max_epochs": 4}, dim=dim, seed=seed).save(root / f"wmf-{dim}-{seed}")
+            recsys.fit("wmf", data, {"trainer.max_epochs": 4}, dim=dim, ridge=3, seed=seed).save(
+                root / f"wmf-{dim}-{seed}"
+            )
         stalled = {"optim.lr": 1e-12, "eval.patience": 1}  # it levels off at once, so its training is not cut short
         recsys.fit("bprmf", data, stalled, seed=seed).save(root / f"loser-{seed}")
         recsys.fit("bprmf", data, stalled, seed=seed, name=NASTY).save(root / f"twin-{seed}")

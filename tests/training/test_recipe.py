@@ -193,7 +193,7 @@ def test_an_automatic_batch_is_a_random_share_in_the_graphs_order(seed, density)
 @pytest.mark.parametrize("sampler", ["uniform", "irgan"])
 def test_shared_weights_move_at_their_share_of_the_rate(data, sampler):
     rules = {"optim.lr": 0.02, "optim.shared_factor": 0.25, "trainer.max_epochs": 1, "trainer.limit_train_batches": 1}
-    before = recsys.module("ngcf", data, rules, sampler=sampler).model.state_dict()
+    before = recsys.module("ngcf", data).model.state_dict()
     after = recsys.fit("ngcf", data, rules, sampler=sampler).model.state_dict()
     moves = {name: float((after[name] - before[name]).abs().max()) for name in ("table.weight", "sums.0.weight")}
     assert moves == pytest.approx({"table.weight": 0.02, "sums.0.weight": 0.005}, rel=1e-3)  # Adam's first step
