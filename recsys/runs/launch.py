@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from recsys.errors import InputError
@@ -60,33 +61,55 @@ def _launched_rank(settings: Settings) -> dict[str, str]:
     return {name: str(value) for name, value in place.items()}
 
 
-def _broadcast(order: Any = None) -> Any:
-    import torch.distributed as dist
+class _Orders:
+    """What the first process tells the others: the job to start, or None at the end.
 
-    dist.broadcast_object_list(message := [order], src=0)
-    return message[0]
+    They go through torch's key-value store. A process group would do too, but torch 2.7 hangs as it destroys one.
+    """
+
+    def __init__(self, rank: int, size: int) -> None:
+        from torch.distributed import rendezvous
+
+        self.rank, self.size, self.count = rank, size, 0
+        self.store, _, _ = next(rendezvous("env://", rank, size, timeout=timedelta(days=365)))
+
+    def give(self, order: dict[str, Any] | None) -> None:
+        self.count += 1
+        self.store.set(f"recsys/order/{self.count}", json.dumps(order))
+
+    def take(self) -> dict[str, Any] | None:
+        self.count += 1
+        return json.loads(self.store.get(f"recsys/order/{self.count}"))
+
+    def part(self) -> None:
+        """The store may live in the first process, which therefore stays until the others have their last order."""
+        keys = [f"recsys/done/{self.count}/{rank}" for rank in range(self.size)]
+        with suppress(RuntimeError):  # the others may be gone
+            self.store.set(keys[self.rank], "")
+            if self.rank == 0:
+                self.store.wait(keys, timedelta(minutes=1))
+
+
+_orders = cache(_Orders)
 
 
 def once_for_all_ranks(settings: Settings, command: Callable[[], Result]) -> Result | None:
     """Run a command that starts jobs. Under torchrun or srun, only the first process runs it. The rest get None."""
     if not (place := _launched_rank(settings)):
         return command()
-    import torch.distributed as dist
-
-    dist.init_process_group("gloo", rank=int(place["RANK"]), world_size=settings.trainer.ranks, timeout=timedelta(365))
+    orders = _orders(int(place["RANK"]), settings.trainer.ranks)
     try:
-        if place["RANK"] == "0":
+        if orders.rank == 0:
             return command()
-        order = _broadcast()
+        order = orders.take()
         while order:
             with _worker_process(order["path"], place | order["variables"]):
-                order = _broadcast()  # which comes once that job is over
+                order = orders.take()  # which comes once that job is over
         return None
     finally:
-        with suppress(RuntimeError):  # the others may be gone
-            if place["RANK"] == "0":
-                _broadcast(None)
-        dist.destroy_process_group()
+        if orders.rank == 0:
+            orders.give(None)
+        orders.part()
 
 
 @contextmanager
@@ -112,7 +135,7 @@ def run_worker(folder: RunFolder, observer: "Observer", gpus: Sequence[str] = ()
     threads = max(1, cpu_count() // settings.trainer.devices_per_node)
     variables["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS", str(threads))
     if place := _launched_rank(settings):
-        _broadcast({"path": path, "variables": variables})
+        _orders(0, settings.trainer.ranks).give({"path": path, "variables": variables})
     else:
         place = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}  # loopback
     variables |= place | ({"CUDA_VISIBLE_DEVICES": ",".join(gpus)} if gpus else {})
