@@ -85,9 +85,10 @@ def training() -> None:
 def heavy_user() -> None:
     timed(sys.executable, "-c", HEAVY_USER)
     for model in [*GRADIENT_MODELS.split(), "wmf", "eals"]:
-        job = [f"model={model}", "dataset=file", "dataset.threshold=4"]
+        brief = ["trainer.limit_train_batches=2"] if model in GRADIENT_MODELS.split() else ["model.ridge=3"]
+        job = [f"model={model}", "dataset=file", "dataset.threshold=4", *brief]
         (plain, _), (heavy, gigabytes) = (epoch(1, *job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
-        work = f"A {model} epoch on 0.4M edges, and with a further user of 100,000 items"
+        work = f"Two steps or a sweep of {model} on 0.4M edges, and with a further user of 100,000 items"
         row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
 
 
