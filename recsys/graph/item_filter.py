@@ -38,10 +38,8 @@ class ItemGraph(nn.Module):
             some = histories[users := slice(first, first + USERS_IN_CACHE)]
             named = np.unique(some.indices)
             rows = SomeRows(self.by_item, torch.from_numpy(named).long().to(self.by_item.values.device))
-            yield (
-                users,
-                rows.multiply_transposed(torch.from_numpy(some[:, named].T.toarray("C")).to(self.by_item.values)),
-            )
+            columns = torch.from_numpy(some[:, named].T.toarray("C")).to(self.by_item.values)
+            yield users, rows.multiply_transposed(columns)
 
     def add_polynomial(self, total: Tensor, histories: scipy.sparse.csr_array, first: float, second: float) -> Tensor:
         """Adds (first · G + second · G²) historiesᵀ to a tensor of items × users, in place."""

@@ -18,6 +18,8 @@ from recsys.memory import require_memory
 
 TABLES_IN_TRAINING = 10  # the weights, their gradient, Adam's two moments, the best copy and a step's temporaries
 
+Validate = Callable[[Scorer], float]  # all that most models need of a `Validation`
+
 
 class SideLoss(NamedTuple):
     loss: Tensor

@@ -8,11 +8,11 @@ from pydantic import Field
 from torch import Tensor
 
 from recsys.evaluation.ranking import USERS_AT_A_TIME, Scorer
-from recsys.evaluation.validation import Validation
 from recsys.graph.signed import Sign, SignedGraph
 from recsys.graph.sparse import SparseMatrix
 from recsys.graph.spectra import gram_spectrum
 from recsys.memory import require_memory
+from recsys.models.base import Validate
 from recsys.models.linear import LinearModel
 from recsys.models.search import Choices
 from recsys.settings.kinds import Auto, Count, Dim, Exponent, Positive, Signed, Weight
@@ -71,7 +71,7 @@ class ChebyCF(LinearModel):
     def _normalised(self, sign: Sign) -> scipy.sparse.csr_array:
         return self.graph.adjacency(sign).to_scipy()[: self.graph.n_users, self.graph.n_users :]
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         likes = self.graph.matrix(self._normalised("likes"))
         eigenvalues, vectors = gram_spectrum(likes, self.eigenvectors.shape[1], ITERATIONS)
         self.eigenvectors = vectors * (eigenvalues > 1e-6)  # past the matrix's rank they are arbitrary

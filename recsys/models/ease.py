@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import CHUNK_CELLS, Scorer
-from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
 from recsys.memory import require_memory
+from recsys.models.base import Validate
 from recsys.models.linear import LinearModel
 from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Positive, Signed
@@ -33,7 +33,7 @@ class EASE(LinearModel):
         require_memory(MATRICES_AT_PEAK * 4 * graph.n_items**2, f"EASE's matrix of {graph.n_items:,}² items", remedy)
         self.register_buffer("weights", torch.empty(graph.n_items, graph.n_items))
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         return self.search(validate, self._fit, idle=() if self.graph.dislike_share else ("dislike_weight",))
 
     def _fit(self, settings: Point) -> None:

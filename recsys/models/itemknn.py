@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import CHUNK_CELLS, Scorer, tie_order, top_k
-from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
+from recsys.models.base import Validate
 from recsys.models.linear import LinearModel
 from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Count, Signed, Weight
@@ -37,7 +37,7 @@ class ItemKNN(LinearModel):
         self.register_buffer("nearest", torch.zeros(shape, dtype=torch.int32))
         self.register_buffer("similarity", torch.zeros(shape))
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         return self.search(validate, self._fit, idle=() if self.graph.dislike_share else ("dislike_weight",))
 
     def _fit(self, settings: Point) -> None:

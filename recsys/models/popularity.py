@@ -1,12 +1,11 @@
 from recsys.evaluation.ranking import Scorer
-from recsys.evaluation.validation import Validation
-from recsys.models.base import SolvedModel
+from recsys.models.base import SolvedModel, Validate
 
 
 class Popularity(SolvedModel):
     """Every user gets the items with the most edges."""
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         return {}
 
     def scorer(self) -> Scorer:

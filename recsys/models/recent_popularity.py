@@ -7,8 +7,8 @@ from torch import Tensor
 from recsys.errors import InputError
 from recsys.evaluation.ranking import Scorer
 from recsys.evaluation.recency import HALF_LIVES, SEARCH_USERS, recent_scorer
-from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
+from recsys.models.base import Validate
 from recsys.models.search import SelfTuningModel
 from recsys.settings.kinds import Auto, Positive
 
@@ -35,7 +35,7 @@ class RecentPopularity(SelfTuningModel):
         super().__init__(graph, {"half_life": (HALF_LIVES[0], HALF_LIVES)}, [half_life])
         require_split_by_time(graph, "Recent popularity", "use model=popularity")
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         return self.search(validate)
 
     def known_users(self) -> Tensor:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from recsys.evaluation.validation import Validation
 from recsys.graph.signed import SignedGraph
-from recsys.models.base import SolvedModel
+from recsys.models.base import SolvedModel, Validate
 from recsys.settings.kinds import Auto
 
 Point = dict[str, float]
@@ -43,7 +42,7 @@ class SelfTuningModel(SolvedModel):
     def searched(self, idle: Sequence[str]) -> Space:
         return {name: values for name, values in self.space.items() if name not in idle}
 
-    def search(self, validate: Validation, adopt: Adopt = lambda _: None, idle: Sequence[str] = ()) -> dict[str, float]:
+    def search(self, validate: Validate, adopt: Adopt = lambda _: None, idle: Sequence[str] = ()) -> dict[str, float]:
         """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
         move_to = self.moving(adopt)
 

@@ -4,13 +4,12 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
-from recsys.evaluation.validation import Validation
 from recsys.graph.dense import cosines_with, fixed_uniform, inner_products
 from recsys.graph.signed import SignedGraph
 from recsys.graph.sparse import SparseMatrix
 from recsys.losses.whole_data import all_pairs_term, missing_weights, observed_terms
 from recsys.memory import require_memory
-from recsys.models.base import SolvedModel
+from recsys.models.base import SolvedModel, Validate
 from recsys.settings.kinds import Auto, Count, Dim, Positive, Power
 
 MISSING_SHARE = 6  # by default, all the unobserved pairs together weigh so many times the observed ones
@@ -59,11 +58,11 @@ class AlternatingFactorisation(SolvedModel):
         """Move x towards the solution, in place. `extra` is 1 − c_i for each edge, and `scale` is r."""
         raise NotImplementedError
 
-    def solve(self, validate: Validation) -> dict[str, float]:
+    def solve(self, validate: Validate) -> dict[str, float]:
         trials = self._choose_ridge(validate) if self.searches_ridge else {}
         return trials | {"loss": self._sweep(self.users, self.items)}
 
-    def _choose_ridge(self, validate: Validation) -> dict[str, float]:
+    def _choose_ridge(self, validate: Validate) -> dict[str, float]:
         """Raises it while a few sweeps gain by that. They have a start of their own, so a resumed run chooses alike."""
         start = fixed_uniform(self.graph.n_nodes, self.users.shape[1], seed=0, device=self.users.device)
         scores: dict[float, float] = {}

@@ -12,6 +12,7 @@ from recsys.graph.signed import SignedGraph
 from recsys.sampling.base import Sampler
 
 DRAWS_AT_ONCE = 1 << 17
+MANY_EDGES = 1 << 19  # whose tables no longer fit the processor's cache
 # Of an epoch, by default. A step propagates over the whole graph, so a fixed batch would make an epoch quadratic.
 STEPS = 8
 
@@ -43,7 +44,7 @@ class EdgeLoader:
     ) -> None:
         self.graph, self.order, self.sampler = graph, order, sampler
         self.places = torch.arange(len(graph)) if places is None else places
-        self._sorts_batches = batch_size == "auto"
+        self._reads_in_order = (order, batch_size) == ("edges", "auto") and len(self.places) >= MANY_EDGES
         if isinstance(batch_size, str):
             batch_size = math.ceil(len(self.places) / (STEPS if batch_size == "auto" else 1))
         self.batch_size = min(batch_size, len(self.places))
@@ -55,23 +56,31 @@ class EdgeLoader:
         return self.steps
 
     def __iter__(self) -> Iterator[EdgeBatch]:
-        graph, sampler, batches = self.graph, self.sampler, self._places_by_step()
-        together = max(1, DRAWS_AT_ONCE // (self.batch_size * (sampler.negatives if sampler else 1)))
+        self.places = self.places.to(self.graph.users.device)
+        return self._shuffled_after_reading() if self._reads_in_order else self._in_blocks()
+
+    def _read(self, places: Tensor) -> list[Tensor]:
+        """The fields of an EdgeBatch."""
+        graph = self.graph
+        columns = [column.index_select(0, places) for column in (graph.users, graph.items, graph.liked, graph.values)]
+        return [*columns, self.sampler.draw(*columns[:2])] if self.sampler else columns
+
+    def _in_blocks(self) -> Iterator[EdgeBatch]:
+        batches = self._places_by_step()
+        together = max(1, DRAWS_AT_ONCE // (self.batch_size * (self.sampler.negatives if self.sampler else 1)))
         for first in range(0, len(batches), together):
             block = batches[first : first + together]
-            places, sizes = torch.cat(block), list(map(len, block))
-            users, items, liked, values = (
-                column.index_select(0, places) for column in (graph.users, graph.items, graph.liked, graph.values)
-            )
-            negatives = sampler.draw(users, items).split(sizes) if sampler else [None] * len(sizes)
-            yield from map(EdgeBatch, *(x.split(sizes) for x in (users, items, liked, values)), negatives)
+            yield from map(EdgeBatch, *(x.split(list(map(len, block))) for x in self._read(torch.cat(block))))
+
+    def _shuffled_after_reading(self) -> Iterator[EdgeBatch]:
+        """A large graph is read much faster in its own order. A model still gets its batch in a random one."""
+        draws = torch.randperm(len(self.places)).to(self.places.device)
+        for some in (draws % self.steps).to(torch.uint8).argsort(stable=True).tensor_split(self.steps):
+            shuffle = draws.index_select(0, some) // self.steps  # each number below the batch's size, once
+            yield EdgeBatch(*(x.index_select(0, shuffle) for x in self._read(self.places.index_select(0, some))))
 
     def _places_by_step(self) -> tuple[Tensor, ...]:
-        self.places = places = self.places.to(self.graph.users.device)
-        if self.order == "edges" and self._sorts_batches:
-            # Such a batch holds much of the graph. In the graph's order, its users' rows are read without waiting.
-            steps = (torch.randperm(len(places)) % self.steps).to(places.device, torch.uint8)
-            return places[steps.argsort(stable=True)].tensor_split(self.steps)
+        places = self.places
         if self.order in ("edges", "fixed"):
             shuffled = places if self.order == "fixed" else places[torch.randperm(len(places)).to(places.device)]
             return shuffled.split(self.batch_size)

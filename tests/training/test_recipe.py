@@ -1,6 +1,7 @@
 """The default recipe: the batch, the negatives, the falling rate, the sampled validation and the 16-bit product."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -12,11 +13,20 @@ import recsys
 from recsys.evaluation.evaluator import Evaluator
 from recsys.graph.adjacency import propagate
 from recsys.runs.folder import hash_weights
+from recsys.sampling.base import Sampler
 from recsys.training.loaders import EdgeLoader
 from recsys.training.loop import Training
 from recsys.training.objective import total
 from recsys.training.schedule import Schedule
-from tests.helpers import SMALL, assert_same_with_gradients, dense_adjacency, normalised, random_graph, settings_for
+from tests.helpers import (
+    SMALL,
+    assert_same_with_gradients,
+    dense_adjacency,
+    dense_ratings,
+    normalised,
+    random_graph,
+    settings_for,
+)
 from tests.pretend_device import DEVICE, PretendDevice
 
 
@@ -179,15 +189,19 @@ def test_a_level_score_ends_a_run_only_after_its_least_epochs():
     assert lengths[0] < 30 and lengths[1] == 40
 
 
-@given(st.integers(0, 99), st.floats(0.02, 0.9))
-def test_an_automatic_batch_is_a_random_share_in_the_graphs_order(seed, density):
+@given(st.integers(0, 99), st.floats(0.2, 0.7))
+def test_a_large_graphs_batches_are_shuffled_shares_with_their_own_negatives(seed, density):
     graph = random_graph(20, 30, density, seed)
     torch.manual_seed(seed)
-    loader = EdgeLoader(graph, "auto")
+    with patch("recsys.training.loaders.MANY_EDGES", 0):
+        loader = EdgeLoader(graph, "auto", sampler=Sampler(graph, 3))
     first, second = ([(batch.users * 30 + batch.items).tolist() for batch in loader] for _ in range(2))
     assert sorted(key for batch in first for key in batch) == (graph.users * 30 + graph.items).tolist()
-    assert all(batch and batch == sorted(batch) for batch in first) and len(first) == len(loader) <= 8
-    assert first != second or len(graph) < 8
+    assert all(batch != sorted(batch) for batch in first) and len(first) == len(loader) == 8
+    assert set(first[0]) != set(second[0])
+    likes, seen = dense_ratings(graph, "likes").bool(), dense_ratings(graph)
+    for users, items, liked, _, negatives in loader:
+        assert likes[users, items].equal(liked) and not seen[users[:, None], negatives].any()
 
 
 @pytest.mark.parametrize("sampler", ["uniform", "irgan"])
