@@ -7,9 +7,8 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
 import recsys
+from tests.helpers import ROOT
 from tools.reference import pages
-
-ROOT = Path(__file__).parents[1]
 
 
 def test_the_tutorial_ends_with_a_table_of_its_runs(cli, store):

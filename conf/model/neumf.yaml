@@ -14,6 +14,7 @@ sampler:
 optim:
   lr: 0.015
   shared_factor: 0.1
+  least_epochs: 24 # its score pauses at the level of popularity
   l2: 0.02
 search:
   optim.lr: {low: 0.002, high: 0.04, log: true}
