@@ -143,10 +143,8 @@ def test_users_are_shared_out_between_three_ranks_without_padding(cli, users):
 
 @pytest.mark.parametrize("nodes", [2, pytest.param(1, marks=pytest.mark.slow)])
 def test_the_tasks_of_srun_are_the_ranks_of_one_run(cli, store, nodes):
-    job, shape = (
-        ["model=siren", "optim.lr=0.01", *BRIEF],
-        [f"trainer.num_nodes={nodes}", f"trainer.devices={2 // nodes}"],
-    )
+    job = ["model=siren", "optim.eps=1e-5", *BRIEF]  # else Adam blows up the rounding of its attention's tiny gradients
+    shape = [f"trainer.num_nodes={nodes}", f"trainer.devices={2 // nodes}"]
     step = {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0", "SLURM_NTASKS": "2", "SLURM_NODELIST": "127.0.0.1"}
     step |= LOOPBACK | {"MASTER_PORT": str(free_port())}
     places = [
