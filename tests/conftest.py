@@ -23,8 +23,10 @@ for name in [name for name in os.environ if name.startswith(("MLFLOW_TRACKING_",
 
 prepare_process()  # as the command line does: collecting garbage among the libraries' objects takes minutes otherwise
 
-REAL_DATA = os.environ.pop("RECSYS_DATA_DIR", None)
-REAL_DATA = Path(REAL_DATA).resolve() if REAL_DATA else None
+# Only the tests that ask for real data are to see it. Under another name, it still reaches xdist's workers.
+if folder := os.environ.pop("RECSYS_DATA_DIR", None):
+    os.environ["TESTS_REAL_DATA"] = str(Path(folder).resolve())
+REAL_DATA = Path(os.environ["TESTS_REAL_DATA"]) if "TESTS_REAL_DATA" in os.environ else None
 
 settings.register_profile(
     "quick", max_examples=30, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
