@@ -21,14 +21,10 @@ from tests.helpers import SMALL, dense_ratings, random_graph, settings_for
 STARTS = {name: start for name, (start, _) in CHOICES.items() if name not in ("half_life", "trend_power")}
 
 
-def solved(graph, **settings):
+def solved_scores(graph, **settings):
     model = SignedFilter(graph, **settings, user_power=0.25, item_power=0.4)
     model.solve(None)
-    return model
-
-
-def solved_scores(graph, **settings):
-    return solved(graph, **settings).scorer()(torch.arange(graph.n_users))
+    return model.scorer()(torch.arange(graph.n_users))
 
 
 def least_squares_chances(graph):
@@ -71,7 +67,7 @@ def test_it_is_the_dense_formula(seed, rank, weight, shape, prior, user_bias):
     powers = {"spectrum_power": power, "history_power": 0.3, "popularity_power": 0.2, "like_rate_power": 1.5}
     powers |= {"tail_curve": curve, "prior_weight": prior, "half_life": 0.3, "trend_power": 0.5}
     ours = solved_scores(graph, dislike_weight=weight, rank=rank, tail_weight=tail, user_bias=user_bias, **powers)
-    torch.testing.assert_close(ours.double(), expected, atol=3e-3, rtol=2e-3)
+    torch.testing.assert_close(ours.double(), expected, atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("candidates", ["catalogue", "rated"])
