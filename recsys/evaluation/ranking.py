@@ -54,8 +54,9 @@ def top_k(scores: Tensor, k: int, ties: Tensor) -> tuple[Tensor, Tensor]:
     cutoff = values[:, k - 1 : k]
     if len(crowded := ((values[:, -1:] == cutoff) & (cutoff > -math.inf)).nonzero()[:, 0]):
         rows, edge = scores[crowded], cutoff[crowded]
-        precedence = torch.where(rows == edge, -ties, torch.where(rows > edge, 1, -len(ties)))
-        items[crowded] = precedence.topk(items.shape[1], dim=1).indices
+        order = -ties.to(torch.float32 if ties.max() < 2**24 else torch.float64)  # the narrowest that is exact
+        precedence = torch.where(rows == edge, order, torch.where(rows > edge, 1, -math.inf))
+        items[crowded] = _largest(precedence, items.shape[1])[1]
         values[crowded] = rows.gather(1, items[crowded])
     if len(tied := (values[:, 1:] >= values[:, :-1]).any(1).nonzero()[:, 0]):
         by_tie = ties[items[tied]].argsort(dim=1)

@@ -5,13 +5,15 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
-from recsys.evaluation.ranking import CHUNK_CELLS, Scorer, tie_order, top_k
+from recsys.evaluation.ranking import Scorer
+from recsys.graph.neighbours import nearest_items
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import Validate
 from recsys.models.linear import LinearModel
 from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Count, Signed, Weight
 
+SMALL_CATALOGUE = 10_000  # items, up to which the longest lists of neighbours are cheap enough to try
 CHOICES: Choices = {"dislike_weight": (0.5, [-0.25, 0, 0.5, 1]), "shrink": (30, [30, 1000])}
 
 
@@ -28,31 +30,31 @@ class ItemKNN(LinearModel):
     def __init__(
         self,
         graph: SignedGraph,
-        neighbours: Annotated[Count, "how many neighbours each item keeps"],
+        neighbours: Annotated[Count | Auto, "how many neighbours each item keeps"],
         shrink: Annotated[Weight | Auto, "added to the cosine's denominator, against rare pairs"],
         dislike_weight: Annotated[Signed | Auto, "w: what a dislike counts for, where a like counts 1"],
     ) -> None:
-        super().__init__(graph, CHOICES, (dislike_weight, shrink))
-        shape = (graph.n_items, min(neighbours, graph.n_items))
-        self.register_buffer("nearest", torch.zeros(shape, dtype=torch.int32))
-        self.register_buffer("similarity", torch.zeros(shape))
+        counts = [100, 500] + [2000] * (graph.n_items <= SMALL_CATALOGUE)
+        super().__init__(graph, {**CHOICES, "neighbours": (500, counts)}, (dislike_weight, shrink, neighbours))
+        self._make_room(1)
+        self.register_load_state_dict_pre_hook(
+            lambda model, state, prefix, *_: model._make_room(state[f"{prefix}nearest"].shape[1])
+        )
+
+    def _make_room(self, neighbours: int) -> None:
+        shape, device = (self.graph.n_items, min(neighbours, self.graph.n_items)), self.graph.users.device
+        self.register_buffer("nearest", torch.zeros(shape, dtype=torch.int32, device=device))
+        self.register_buffer("similarity", torch.zeros(shape, device=device))
 
     def solve(self, validate: Validate) -> dict[str, float]:
         return self.search(validate, self._fit, idle=() if self.graph.dislike_share else ("dislike_weight",))
 
     def _fit(self, settings: Point) -> None:
         ratings = self.graph.ratings(dislike_weight=settings["dislike_weight"])
-        by_item, n_items = ratings.T.tocsr(), self.graph.n_items
-        norms, ties = np.sqrt(by_item.power(2).sum(axis=1)), tie_order(n_items)
-        step = max(1, CHUNK_CELLS // n_items)
-        for first in range(0, n_items, step):
-            block = slice(first, first + step)
-            pairs = (by_item[block] @ ratings).tocoo()
-            cosines = pairs.data / (norms[first + pairs.row] * norms[pairs.col] + settings["shrink"] + 1e-6)
-            scores = np.full(pairs.shape, -np.inf, dtype=np.float32)  # items with no common user are no neighbours
-            scores[pairs.row, pairs.col] = np.where(first + pairs.row == pairs.col, -np.inf, cosines)
-            nearest, similarity = top_k(torch.from_numpy(scores), self.nearest.shape[1], ties)
-            self.nearest[block], self.similarity[block] = nearest.clamp(min=0), similarity.nan_to_num(neginf=0)
+        self._make_room(neighbours := int(settings["neighbours"]))
+        for block, nearest, similarity in nearest_items(ratings, neighbours, settings["shrink"]):
+            places = block, slice(nearest.shape[1])
+            self.nearest[places], self.similarity[places] = nearest.clamp(min=0), similarity.nan_to_num(neginf=0)
 
     def count_parameters(self) -> int:
         return int(self.similarity.count_nonzero())  # an item with few neighbours leaves places empty

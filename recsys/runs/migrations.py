@@ -51,11 +51,11 @@ MODELS_1: dict[str, dict[str, Any]] = {
     "recsys.models.dgcf.DGCF": {"optim.lr": 0.01, "optim.l2": 0.01},
     "recsys.models.eals.EALS": {"model.missing_weight": 0.05, "model.ridge": 3.0},
     "recsys.models.ease.EASE": {"model.ridge": 250.0, "model.dislike_weight": 0.0},
-    "recsys.models.itemknn.ItemKNN": {"model.shrink": 100.0, "model.dislike_weight": 0.0},
+    "recsys.models.itemknn.ItemKNN": {"model.neighbours": 500, "model.shrink": 100.0, "model.dislike_weight": 0.0},
     "recsys.models.lightgcn.LightGCN": {"model.init_std": 0.1},
     "recsys.models.neumf.NeuMF": {"optim.lr": 0.003, "optim.shared_factor": 1.0, "optim.l2": 0.01},
     "recsys.models.ngcf.NGCF": {"optim.lr": 0.003, "optim.shared_factor": 1.0, "optim.l2": 0.01},
-    "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003, "optim.shared_factor": 1.0},
+    "recsys.models.pinsage.PinSAGE": {"optim.lr": 0.003},
     "recsys.models.sigformer.SIGformer": {"optim.lr": 0.01},
     "recsys.models.sgl.SGL": {"model.contrast_edges": None, "optim.l2": 0.000338},
     SIGNED_FILTER: {
