@@ -5,7 +5,7 @@ The parts are data, training, heavy_user and signed_filter. `data` alone gives t
 
 import sys
 
-from benchmarks.common import header, recsys, row, scratch, timed
+from benchmarks.common import header, recsys, row, scratch, timed, trained
 
 BOOKS = "dataset=synthetic_amazon_book"
 WRITE_FILE = """
@@ -88,8 +88,17 @@ def heavy_user() -> None:
         brief = ["trainer.limit_train_batches=2"] if model in GRADIENT_MODELS.split() else ["model.ridge=3"]
         job = [f"model={model}", "dataset=file", "dataset.threshold=4", *brief]
         (plain, _), (heavy, gigabytes) = (epoch(1, *job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
-        work = f"Two steps or a sweep of {model} on 0.4M edges, and with a further user of 100,000 items"
-        row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
+        _heavy_row(f"Two steps or a sweep of {model}", plain, heavy, gigabytes)
+    for model in ("itemknn", "chebycf", "best"):  # a catalogue of this size is past EASE's limit
+        job = [f"model={model}", "dataset=file", "dataset.threshold=4"]
+        (plain, _, _), (heavy, _, cost) = (trained(*job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
+        seconds = [run["seconds"]["train_epoch"] for run in (plain, heavy)]
+        _heavy_row(f"The search and fit of {model}", *seconds, cost.gigabytes)
+
+
+def _heavy_row(work: str, plain: float, heavy: float, gigabytes: float) -> None:
+    work += " on 0.4M edges, and with a further user of 100,000 items"
+    row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
 
 
 def signed_filter() -> None:

@@ -14,7 +14,6 @@ model:
   use_features: true # those of dataset.items and dataset.users, where there are any
 optim:
   lr: 0.01
-  shared_factor: 0.3
   least_epochs: 30 # its score pauses at the level of popularity
   l2: 0.1
 search:

@@ -24,4 +24,4 @@ def prepare_process() -> None:
         # Each step frees and allocates tables of many megabytes. Memory that glibc keeps costs no page faults.
         libc = ctypes.CDLL(None)
         libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
-        libc.mallopt(M_MMAP_THRESHOLD, 1 << 28)
+        libc.mallopt(M_MMAP_THRESHOLD, 1 << 27)  # larger blocks would leave gigabytes of holes in the heap
