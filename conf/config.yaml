@@ -135,7 +135,7 @@ eval:
   metrics: {} # your own, as in +eval.metrics.NAME._target_=CLASS
 
 grids: [] # for a sweep's file: several products of values, each added to the rest in turn
-search: {} # each model ships the space that `tune` searches
+search: {} # Each model's file has the space that `tune` searches, with the settings that matter most first.
 tune:
   trials: null # with no budget given, 20 trials
   minutes: null

@@ -9,5 +9,5 @@ optim:
   lr: 0.015
   l2: 0.03
 search:
-  optim.lr: {low: 0.005, high: 0.06, log: true}
   optim.l2: {low: 0.0001, high: 0.1, log: true}
+  optim.lr: {low: 0.005, high: 0.06, log: true}

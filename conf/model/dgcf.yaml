@@ -13,7 +13,7 @@ optim:
   lr: 0.015
   l2: 0.02
 search:
-  optim.lr: {low: 0.005, high: 0.05, log: true}
   optim.l2: {low: 0.0001, high: 0.05, log: true}
   model.layers: [1, 2]
   model.correlation_weight: [0.0, 0.01, 0.1]
+  optim.lr: {low: 0.005, high: 0.05, log: true}

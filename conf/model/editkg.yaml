@@ -26,6 +26,6 @@ optim:
 eval:
   every: 1
 search:
-  optim.lr: {low: 0.0005, high: 0.01, log: true}
   loss.smoothing: [0.5, 0.7, 0.85, 0.95]
   model.link_threshold: {low: 0.6, high: 1.4}
+  optim.lr: {low: 0.0005, high: 0.01, log: true}

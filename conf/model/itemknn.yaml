@@ -9,6 +9,6 @@ model:
 trainer:
   max_epochs: 1
 search:
-  model.neighbours: [20, 50, 100, 200, 500, 1000, 2000]
-  model.shrink: {low: 0.1, high: 1000, log: true}
   model.dislike_weight: {low: -0.5, high: 1.0}
+  model.shrink: {low: 0.1, high: 1000, log: true}
+  model.neighbours: [20, 50, 100, 200, 500, 1000, 2000]

@@ -7,6 +7,6 @@ model:
   layers: 3
   init_std: 0.01
 search:
-  optim.lr: {low: 0.01, high: 0.08, log: true}
-  optim.l2: {low: 0.00003, high: 0.02, log: true}
   model.layers: [2, 3, 4]
+  optim.l2: {low: 0.00003, high: 0.02, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}

@@ -17,6 +17,6 @@ optim:
   least_epochs: 24 # its score pauses at the level of popularity
   l2: 0.02
 search:
-  optim.lr: {low: 0.002, high: 0.04, log: true}
   optim.l2: {low: 0.00001, high: 0.1, log: true}
   model.dropout: [0.0, 0.2, 0.5]
+  optim.lr: {low: 0.002, high: 0.04, log: true}

@@ -17,7 +17,7 @@ optim:
   least_epochs: 30 # its score pauses at the level of popularity
   l2: 0.1
 search:
-  optim.lr: {low: 0.003, high: 0.04, log: true}
   optim.l2: {low: 0.0001, high: 1.0, log: true}
   loss.gap: {low: 0.1, high: 2.0, log: true}
   model.neighbours: [5, 10, 20, 50]
+  optim.lr: {low: 0.003, high: 0.04, log: true}

@@ -18,6 +18,6 @@ optim:
   lr: 0.04
   l2: 0.0025
 search:
-  optim.lr: {low: 0.005, high: 0.05, log: true}
   optim.l2: {low: 0.0002, high: 0.01, log: true}
   model.layers: [2, 3, 4]
+  optim.lr: {low: 0.005, high: 0.05, log: true}

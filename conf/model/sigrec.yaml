@@ -23,9 +23,9 @@ optim:
   lr: 0.04
   l2: 0.002
 search:
-  optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.0001, high: 0.01, log: true}
   model.layers: [2, 3, 4]
   model.margin: [0.5, 0.7, 0.9]
   model.sign_weight: {low: 0.01, high: 3, log: true}
   model.mlp_l2: {low: 0.001, high: 0.1, log: true}
+  optim.lr: {low: 0.01, high: 0.08, log: true}

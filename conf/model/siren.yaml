@@ -17,6 +17,6 @@ optim:
   least_epochs: 40 # its validation score swings by a fifth, which hides its slow climb
   l2: 0.0025 # the authors' 0.05, for a loss that is a mean over the 40 negatives and an L2 that is halved
 search:
-  optim.lr: {low: 0.01, high: 0.08, log: true}
   optim.l2: {low: 0.0002, high: 0.01, log: true}
   model.layers: [2, 3, 4]
+  optim.lr: {low: 0.01, high: 0.08, log: true}

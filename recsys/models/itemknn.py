@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from recsys.evaluation.ranking import Scorer
-from recsys.graph.neighbours import nearest_items
 from recsys.graph.signed import SignedGraph
 from recsys.models.base import Validate
 from recsys.models.linear import LinearModel
+from recsys.models.neighbours import nearest_items
 from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Count, Signed, Weight
 

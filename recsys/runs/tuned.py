@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from recsys.data.split import Split
 from recsys.errors import InputError
@@ -26,7 +26,7 @@ Record = dict[str, Any]  # the file, its trials and minutes, and the settings th
 
 
 class Tuned(Section):
-    format: int = 1  # which tells the defaults that stood beside `settings`
+    format: int = 1  # A file of format 1 has no `defaults`, so migrations.py supplies them.
     model: str
     loss: str
     sampler: str
@@ -37,6 +37,8 @@ class Tuned(Section):
     trials: int
     minutes: float
     settings: dict[str, Any]
+    target: str | None = None  # The model's class.
+    defaults: dict[str, Any] = Field(default_factory=dict)  # All the other settings that the winning trial ran with.
 
     def to_yaml(self) -> str:
         return "# Chosen on validation by `recsys tune`.\n" + yaml.safe_dump(self.model_dump(), sort_keys=False)
@@ -99,8 +101,20 @@ def apply_tuned(settings: Settings, split: Split | None) -> tuple[Settings, Reco
             )
             if tuned.model != settings.model.name:  # a borrower need not have every setting of its lender
                 values = {key: value for key, value in values.items() if key in flat}
-            return _applied(settings, values, file=path.name, trials=tuned.trials, minutes=tuned.minutes)
+            earlier = _changed_defaults(tuned, settings)
+            source = {"file": path.name, "trials": tuned.trials, "minutes": tuned.minutes}
+            return _applied(settings, earlier | values, **source, **{"restored": list(earlier)} if earlier else {})
     return with_checked_components(settings), None
+
+
+def _changed_defaults(tuned: Tuned, settings: Settings) -> dict[str, Any]:
+    """Returns the defaults that have changed since the tuning. Only the same model and its variants take them back."""
+    is_own_or_variant = tuned.model == settings.model.name or not settings.differs("tuned")
+    method = (settings.model.target, settings.loss.name, settings.sampler.name)
+    if not is_own_or_variant or (tuned.target, tuned.loss, tuned.sampler) != method:
+        return {}
+    flat = settings.flat()
+    return {key: x for key, x in tuned.defaults.items() if flat.get(key, x) != x and key not in settings.pinned}
 
 
 def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, Record]:
@@ -118,6 +132,8 @@ def notice(settings: Settings, record: Record | None) -> str | None:
     values = spelt(record["settings"]) or "all are overridden"
     if settings.tuned == "paper":
         return f"The paper's settings: {values}."
+    if restored := record.get("restored"):
+        values += f". That undoes later changes to the defaults of {', '.join(restored)}"
     return (
         f"Tuned on this split's validation part ({record['file']}): {values}. "
         "tuned=false gives the defaults, and tuned=paper the paper's settings."

@@ -20,6 +20,7 @@ from recsys.runs.folder import FINISHED, OUTPUTS, RUNNING, RunFolder, slug
 from recsys.runs.identity import changed_modules, current_or_new, imported_modules, named_files
 from recsys.runs.migrations import FORMAT
 from recsys.runs.mirror import advise_sync
+from recsys.runs.openings import MOST_OPENINGS, next_opening
 from recsys.runs.study_folder import (
     JOURNAL,
     NAME,
@@ -41,8 +42,7 @@ from recsys.training.loop import Training
 from recsys.training.progress import Observer, Progress
 
 DEFAULT_TRIALS = 20
-RANDOM_TRIALS = 4  # after the openings, and before the guided ones
-MOST_OPENINGS = 4
+RANDOM_TRIALS = 2  # These follow the openings, so that TPE has seen more than the defaults' neighbourhood.
 MOST_DRAWS = 200  # for one trial that repeats no other
 WARMUP_VALIDATIONS = 10
 MODULES = "modules.json"  # the outside code that the trials ran
@@ -145,16 +145,17 @@ class Study:
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
         tried, kinds = list(map(values_of, finished_trials(study))), self.space.values()
-        openings = _openings(self.space, self.defaults)
-        if len(tried) < len(openings) and not study.get_trials(states=[TrialState.WAITING]):
-            study.enqueue_trial(openings[len(tried)])
+        scores = [one.value if one.state == TrialState.COMPLETE else None for one in finished_trials(study)]
+        opening = next_opening(self.space, self.defaults, [-math.inf if x is None else x for x in scores])
+        if opening is not None and not study.get_trials(states=[TrialState.WAITING]):
+            study.enqueue_trial(opening)
         size = math.prod(
             len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
         )
         for attempt in range(MOST_DRAWS if len(tried) < size else 0):
             # A draw depends only on the finished trials, so a study that was stopped goes on as an unbroken one would.
             seed = seed_for(self.settings.seed, len(tried), attempt)
-            guided = optuna.samplers.TPESampler(n_startup_trials=len(openings) + RANDOM_TRIALS, seed=seed)
+            guided = optuna.samplers.TPESampler(n_startup_trials=MOST_OPENINGS + RANDOM_TRIALS, seed=seed)
             study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
             if values_of(trial := study.ask(self.space)) not in tried:
                 trial.set_user_attr("place", len(tried))  # its number counts the repeats too
@@ -197,11 +198,13 @@ class Study:
         if unmet := settings.eval.unmet_limit(study.best_trial.user_attrs["valid"]):
             raise InputError(unmet)
         named_above = ("model.name", "model._target_", "loss.name", "loss._target_", "sampler.name", "sampler._target_")
-        given = {
+        recipe = {
             key: x
             for key, x in settings.recipe().items()
-            if settings.differs(key) and key not in (*named_above, "refit") and not key.startswith("perturb.")
+            if key not in (*named_above, "refit") and not key.startswith("perturb.")
         }
+        given = {key: x for key, x in recipe.items() if settings.differs(key)}
+        chosen = self.inherited | given | values_of(study.best_trial)
         return Tuned(
             format=FORMAT,
             model=settings.model.name,
@@ -213,7 +216,9 @@ class Study:
             validation=study.best_value,
             trials=len(finished_trials(study)),
             minutes=round(seconds_spent(study) / 60, 1),
-            settings=self.inherited | given | values_of(study.best_trial),
+            settings=chosen,
+            target=settings.model.target,
+            defaults={key: x for key, x in recipe.items() if key not in chosen},
         )
 
     def on_edge(self, winner: Tuned) -> list[str]:
@@ -226,27 +231,6 @@ class Study:
                 place = (scale(value) - scale(choice.low)) / (scale(choice.high) - scale(choice.low))
                 edges += [key] * (not 0.05 < place < 0.95)
         return edges
-
-
-def _openings(space: dict[str, BaseDistribution], defaults: dict[str, Any]) -> list[dict[str, Any]]:
-    """The defaults, as far as the space holds them, and then the values beside them in each list, one at a time.
-
-    The defaults are good, so a small step from them is likelier to gain than a draw from the whole space.
-    """
-    openings = [start := {key: x for key, kind in space.items() if _holds(kind, x := defaults[key])}]
-    for key, value in start.items():
-        if isinstance(kind := space[key], CategoricalDistribution):
-            place = kind.choices.index(value)
-            openings += [
-                start | {key: kind.choices[at]} for at in (place + 1, place - 1) if 0 <= at < len(kind.choices)
-            ]
-    return openings[:MOST_OPENINGS]
-
-
-def _holds(kind: BaseDistribution, value: Any) -> bool:
-    if isinstance(kind, FloatDistribution):
-        return isinstance(value, int | float) and kind.low <= value <= kind.high
-    return isinstance(kind, CategoricalDistribution) and value in kind.choices
 
 
 def _space(settings: Settings) -> dict[str, BaseDistribution]:

@@ -4,13 +4,11 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from optuna.distributions import CategoricalDistribution, FloatDistribution
 
 import recsys
 from recsys.data.prepare import prepare
 from recsys.runs.folder import RunFolder, find_runs
 from recsys.runs.tuned import apply_tuned
-from recsys.runs.tuning import _openings
 from recsys.settings.compose import compose
 from recsys.settings.places import options
 from recsys.settings.schema import flatten
@@ -36,7 +34,7 @@ def test_lightgcn_as_in_its_paper_and_a_model_with_none():
 
 def test_every_shipped_file_suits_its_model():
     for tuned in SHIPPED.values():
-        settings = settings_for(model=tuned["model"]).changed(tuned["settings"])
+        settings = settings_for(model=tuned["model"]).changed(tuned.get("defaults", {}) | tuned["settings"])
         assert (settings.loss.name, settings.sampler.name) == (tuned["loss"], tuned["sampler"])
 
 
@@ -181,12 +179,20 @@ def test_a_file_of_format_1_brings_the_defaults_under_which_it_was_chosen():
     )
 
 
-def test_a_study_opens_with_the_defaults_and_single_steps_in_the_lists():
-    space = {
-        "a": CategoricalDistribution([1, 2, 3]),
-        "b": FloatDistribution(0, 1),
-        "c": CategoricalDistribution([5, 6]),
-    }
-    found = [tuple(trial.values()) for trial in _openings(space, {"a": 2, "b": 0.5, "c": 6})]
-    assert found == [(2, 0.5, 6), (3, 0.5, 6), (1, 0.5, 6), (2, 0.5, 5)]
-    assert _openings(space, {"a": 9, "b": 2, "c": 5}) == [{"c": 5}, {"c": 6}]
+def test_a_winner_keeps_the_defaults_that_it_ran_with(cli, trained):
+    def define(dim):
+        own = f"model: {{name: own, _target_: recsys.models.lightgcn.LightGCN, dim: {dim}, layers: 2}}"
+        variant = "defaults: [own, _self_]\ntuned: own\nmodel: {name: flat, layers: 1}"
+        files = {"own": own + "\nsearch: {optim.l2: [0.5]}", "flat": variant}
+        write_files({f"mine/model/{name}.yaml": "# @package _global_\n" + text for name, text in files.items()})
+
+    def shape(*overrides):
+        return tuple(map(trained(*overrides).get, ("model.dim", "model.layers", "optim.l2")))
+
+    define(dim=8)
+    cli("tune", "--config-dir", "mine", "model=own", *BRIEF, "run_dir=study")
+    shutil.copytree("study/tuned", "mine/tuned")
+    define(dim=16)
+    assert (shape("model=own"), shape("model=flat")) == ((8, 2, 0.5), (8, 1, 0.5))
+    assert (shape("model=own", "model.dim=4"), shape("model=lightgcn", "tuned=own")) == ((4, 2, 0.5), (64, 3, 0.5))
+    assert "undoes later changes to the defaults of model.dim" in cli("--config-dir", "mine", "model=own", *BRIEF)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recsys.evaluation.ranking import NO_ITEM, tie_order
-from recsys.graph import neighbours
+from recsys.models import neighbours
 
 
 def found_lists(ratings, k, shrink):
