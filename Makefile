@@ -2,7 +2,7 @@ PYTHON ?= python3
 PEERS_PYTHON ?= python3.12
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slow docs bench results
+.PHONY: setup demo test test-slow docs bench tuned results
 
 setup: .venv/installed
 
@@ -35,15 +35,12 @@ docs: setup
 	touch $@
 
 bench: setup .venv-peers/installed
-	$(BIN)/python -m benchmarks.against_peers $(ARGS)
+	$(if $(ARGS),$(BIN)/python -m benchmarks.against_peers $(ARGS),$(BIN)/python -m tools.performance $(TABLES))
 	$(if $(BASELINE),$(BIN)/python -m benchmarks.against_commit $(BASELINE))
 
+tuned: setup
+	$(BIN)/python -m tools.results.tune
+
 results: setup
-	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/signed
-	$(BIN)/recsys +sweep=published dataset=epinions run_dir=outputs/results/epinions \
-		model=popularity,itemknn,ease,wmf,lightgcn,siren,sigrec,signed_filter
-	$(BIN)/recsys +sweep=published dataset=amazon_music,kuairec,kuairand run_dir=outputs/results/ablation \
-		model=sigrec_no_negative_encoder,sigrec_no_sign_loss
-	$(BIN)/recsys +sweep=unseen run_dir=outputs/results/unseen
-	$(BIN)/recsys +sweep=elsewhere run_dir=outputs/results/elsewhere
-	$(BIN)/python -m benchmarks.results_page outputs/results
+	$(BIN)/python -m tools.results.run
+	$(BIN)/python -m tools.results.write

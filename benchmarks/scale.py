@@ -4,6 +4,8 @@ The parts are data, training, heavy_user and signed_filter. `data` alone gives t
 """
 
 import sys
+from collections.abc import Callable
+from functools import partial
 
 from benchmarks.common import header, recsys, row, scratch, timed, trained
 
@@ -51,6 +53,8 @@ rows = pl.concat(map(split.frame, split.parts))
 rows.write_parquet("plain.parquet")
 heavy = pl.DataFrame({"user": "heavy", "item": split.item_ids.head(100_000), "value": rows["value"].head(100_000)})
 pl.concat([rows, heavy]).write_parquet("heavy.parquet")
+triples = pl.DataFrame({"head": split.item_ids}).with_columns(relation=pl.lit("kind"), tail=pl.row_index() % 500)
+triples.write_csv("triples.csv")
 """
 GRADIENT_MODELS = "bprmf neumf ngcf dgcf lightgcn sgl xsimgcl siren sigrec sigformer lsgrec pone_gnn dfgnn pinsage"
 
@@ -83,27 +87,31 @@ def training() -> None:
 
 
 def heavy_user() -> None:
+    """Times each model on 0.4M edges, and again with a further user of 100,000 items. EASE refuses such a catalogue."""
     timed(sys.executable, "-c", HEAVY_USER)
-    for model in [*GRADIENT_MODELS.split(), "wmf", "eals"]:
-        brief = ["trainer.limit_train_batches=2"] if model in GRADIENT_MODELS.split() else ["model.ridge=3"]
-        job = [f"model={model}", "dataset=file", "dataset.threshold=4", *brief]
-        (plain, _), (heavy, gigabytes) = (epoch(1, *job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
-        _heavy_row(f"Two steps or a sweep of {model}", plain, heavy, gigabytes)
-    for model in ("itemknn", "chebycf", "best"):  # a catalogue of this size is past EASE's limit
-        job = [f"model={model}", "dataset=file", "dataset.threshold=4"]
-        (plain, _, _), (heavy, _, cost) = (trained(*job, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
-        seconds = [run["seconds"]["train_epoch"] for run in (plain, heavy)]
-        _heavy_row(f"The search and fit of {model}", *seconds, cost.gigabytes)
 
+    def compare(work: str, measure: Callable[..., tuple[float, float]], *job: str) -> None:
+        data = ["dataset=file", "dataset.threshold=4"]
+        (plain, _), (heavy, gigabytes) = (measure(*job, *data, f"dataset.path={x}.parquet") for x in ("plain", "heavy"))
+        row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
 
-def _heavy_row(work: str, plain: float, heavy: float, gigabytes: float) -> None:
-    work += " on 0.4M edges, and with a further user of 100,000 items"
-    row(work, f"{plain:.2f} s, and {heavy / plain:.2f} times that", f"{gigabytes:.2f}")
+    def whole_run(*job: str) -> tuple[float, float]:
+        metrics, _, cost = trained(*job)
+        return metrics["seconds"]["training"], cost.gigabytes
+
+    for model in GRADIENT_MODELS.split():
+        compare(f"Two steps of {model}", partial(epoch, 1), f"model={model}", "trainer.limit_train_batches=2")
+    for model in ("wmf", "eals"):
+        compare(f"A sweep of {model}", partial(epoch, 1), f"model={model}", "model.ridge=3")
+    editing = ["dataset.knowledge=triples.csv", "model.completion_epochs=1", "trainer.limit_train_batches=1"]
+    compare("An edit of the graph and a step of editkg", whole_run, "model=editkg", *editing, "trainer.max_epochs=1")
+    for model in ("itemknn", "chebycf", "best"):
+        compare(f"The search and the fit of {model}", whole_run, f"model={model}")
 
 
 def signed_filter() -> None:
-    cost = recsys("model=signed_filter", BOOKS, "tracking.uri=null")
-    row("signed_filter on 2M edges: search, validation and test", f"{cost.seconds:.0f} s", f"{cost.gigabytes:.2f}")
+    cost = recsys("model=best", BOOKS, "tracking.uri=null")
+    row("The whole command with model=best, on 2M edges", f"{cost.seconds:.0f} s", f"{cost.gigabytes:.2f}")
 
 
 if __name__ == "__main__":

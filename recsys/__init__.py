@@ -4,9 +4,9 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-# MLflow reads these as it is imported; without them it calls home.
+# MLflow reads these as it is imported; without them it sends telemetry.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "1")
@@ -28,7 +28,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    # On first use only, so that `--help` does not wait for torch.
+    # Import on first use, so that `--help` does not wait for torch.
     if name not in _HOMES:
         raise AttributeError(f"module 'recsys' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -33,12 +33,12 @@ if TYPE_CHECKING:
     from recsys.training.module import RecommenderModule
 
 TRAINERS_OWN = ("trainer", "callbacks", "logger", "refit", "eval.every", "eval.patience")
-ORIGIN = ("code", "libraries", "hardware", "threads")  # what a manifest says of the training
+ORIGIN = ("code", "libraries", "hardware", "threads")  # These keys of a manifest describe the training.
 
 
 @dataclass(frozen=True)
 class Data:
-    """A split, with the settings that made it, which include a published protocol."""
+    """Holds a split and the settings that made it, including any published protocol."""
 
     split: Split
     choices: dict[str, str]
@@ -50,7 +50,7 @@ class Data:
         return "\n".join([f"{split.name}: {sizes}, {split.dislike_share:.1%} dislikes; {split.method}", *split.notes])
 
 
-def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
+def _choices_and_values(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
     choices = {key: value for key, value in given.items() if key in GROUPS and isinstance(value, str)}
     values: dict[str, Any] = {}
     for key, value in given.items():
@@ -60,7 +60,7 @@ def _sorted_out(given: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any
             values[key] = (
                 str(value) if isinstance(value, PathLike) else value.item() if isinstance(value, np.generic) else value
             )
-    for key in [key for key in values if key.startswith("eval.metrics")]:  # whose classes may be given themselves
+    for key in [key for key in values if key.startswith("eval.metrics")]:  # These also take a class in place of a name.
         for name, value in flatten({key: values.pop(key)}).items():
             is_class = isinstance(value, type)
             values |= {f"{name.removesuffix('._target_')}._target_": target_of(value)} if is_class else {name: value}
@@ -88,14 +88,14 @@ def load_data(source: Any, settings: Mapping[str, Any] | None = None, /, **keywo
 def _data_request(
     source: Any, settings: Mapping[str, Any] | None, keywords: dict[str, Any]
 ) -> tuple[Settings, Split | None, dict[str, str], dict[str, Any]]:
-    """The settings of a call to `load_data`, its split if that is made of DataFrames, and its choices and values."""
+    """Returns the settings of a `load_data` call, its split if it was given DataFrames, and its overrides."""
     sides = [side for side in ("items", "users") if not isinstance(keywords.get(side), str | PathLike | None)]
     tables = {side: keywords.pop(side) for side in sides}
     named = {f"dataset.{key}" if key in DatasetSettings.model_fields else key: x for key, x in keywords.items()}
     is_preset = isinstance(source, str) and source in options("dataset")
     is_path = isinstance(source, str | PathLike) and not is_preset
     where = {"dataset": source if is_preset else "file"} | ({"dataset.path": source} if is_path else {})
-    choices, values = _sorted_out({**where, **(settings or {}), **named})
+    choices, values = _choices_and_values({**where, **(settings or {}), **named})
     composed = compose(choices, values)
     if not (is_preset or is_path):
         return composed, prepare_frames(source, composed, **tables), choices, values
@@ -137,7 +137,9 @@ def _model_request(
     named = _named(keywords)
     if not isinstance(model, str | type):
         raise InputError("Give a model's name, or its class itself and not an instance: recsys.fit(MyModel, data).")
-    choices, values = _sorted_out({"model": model if isinstance(model, str) else "_class", **(settings or {}), **named})
+    choices, values = _choices_and_values(
+        {"model": model if isinstance(model, str) else "_class", **(settings or {}), **named}
+    )
     defaults = (
         {} if isinstance(model, str) else {key: x for key, x in class_settings(model).items() if key not in values}
     )
@@ -277,7 +279,7 @@ def evaluate(
     """
     if isinstance(data, Mapping):
         return evaluate(subject, None, {**data, **(settings or {})}, name=name, config_dir=config_dir, **keywords)
-    choices, values = _sorted_out({**(settings or {}), **_named(keywords)})
+    choices, values = _choices_and_values({**(settings or {}), **_named(keywords)})
     if isinstance(subject, str | PathLike) and Path(subject).is_dir():
         subject = load(subject)
     if not isinstance(subject, Trained) or data is not None:

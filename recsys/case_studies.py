@@ -1,4 +1,4 @@
-"""Questions about single users and items: a list for a newcomer, an item's neighbours, and the reasons for a score."""
+"""Case studies of single users and items: a new user's list, similar items, and the parts of a score."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Ids = Iterable[Any] | str | int
 
 
 def numbers_of(ids: Ids, split: Split, kind: str) -> np.ndarray:
-    """The places of these ids among the users or the items, as `kind` says."""
+    """Returns the indices of these user or item ids."""
     known = split.user_ids if kind == "user" else split.item_ids
     wanted = pl.Series([str(ids)] if isinstance(ids, str | int | np.integer) else list(map(str, ids)), dtype=pl.String)
     if len(missing := wanted.filter(~wanted.is_in(known.implode()))):
@@ -53,7 +53,7 @@ def _require(model: Recommender, settings: Settings, method: str, work: str) -> 
 
 
 def _best(scorer: Scorer, hidden: np.ndarray, k: int, model: Recommender, split: Split, name: str) -> pl.DataFrame:
-    """The top of the scorer's row 0, without the hidden items."""
+    """Returns the best items of the scorer's first row, without the hidden ones."""
     require_count(k)
     edges = Edges(np.zeros(len(hidden), np.int32), hidden.astype(np.int32), np.zeros(len(hidden)))
     (items,), (scores,), _ = Ranker(edges, split.n_items, model.graph.users.device).lists(scorer, np.zeros(1, int), k)
@@ -70,12 +70,12 @@ def newcomers_list(
     if len(both := np.intersect1d(liked, disliked)):
         raise InputError(f"The item '{split.item_ids[int(both[0])]}' is both liked and disliked. Name it once.")
     named, choice = np.union1d(liked, disliked), settings.graph.edges
-    # The graph holds what it would hold of a user in the data.
+    # The new user's graph gets the same kinds of edge as the training graph.
     items = named if model.signed or choice.startswith("all") else disliked if choice == "dislikes" else liked
     signs = np.isin(items, liked) | (not model.signed)
     edges = Edges(np.zeros(len(items), np.int32), items.astype(np.int32), signs * 1.0)
     guest = SignedGraph(edges, 1, split.n_items).to(model.graph.users.device)
-    guest.observed = model.graph.observed  # whose most liked items go to a user of whom nothing is known
+    guest.observed = model.graph.observed  # It supplies the most liked items for a cold user.
     scorer = model.scorer_for(guest) if len(items) else lambda users: torch.zeros(1, split.n_items, device=users.device)
     return _best(ColdStartScorer(scorer, guest.known_users.clone(), guest, split), named, k, model, split, "score")
 
@@ -110,7 +110,7 @@ def explanation(
     (who,), (what,), graph = numbers_of([user], split, "user"), numbers_of([item], split, "item"), model.graph
     scorer(torch.tensor([who], device=graph.users.device))  # which tells whether the user is cold
     if isinstance(scorer, ColdStartScorer) and scorer.is_cold[who]:
-        raise InputError(f"The model knows nothing of the user '{user}', who is given the most liked items.")
+        raise InputError(f"The model has no data on the user '{user}', who is given the most liked items.")
     own = graph.users == who
     shares = {"liked": graph.liked[own].cpu().numpy(), "contribution": model.contributions(who, what).cpu().numpy()}
     table = pl.DataFrame(named_items(split, graph.items[own].cpu().numpy(), **shares))

@@ -12,7 +12,7 @@ DRIVER_GPUS = Path("/proc/driver/nvidia/gpus")
 
 
 def choose_device(settings: Settings) -> torch.device:
-    """That of this process, which is one of several if Lightning has started ranks."""
+    """Returns this process's device, which depends on its rank if there are several."""
     trainer = settings.trainer
     if trainer.accelerator == "cpu" or (trainer.accelerator == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
@@ -31,7 +31,7 @@ def device_name(device: torch.device) -> str:
 
 
 def free_gpu_bytes(device: torch.device) -> int:
-    """With what torch has reserved for this process and does not use."""
+    """Returns the free GPU memory, including what torch has reserved but does not use."""
     return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
 
 

@@ -41,7 +41,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def _lack_of_space(error: BaseException | None) -> str | None:
-    """torch and Polars report it in errors of their own, with the system's words or its error inside."""
+    """Detects a full disk, which torch and Polars wrap in errors of their own."""
     if error is None:
         return None
     reasons = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))

@@ -1,4 +1,4 @@
-"""Refusing, before it starts, work that cannot fit in memory."""
+"""Refuses work that cannot fit in memory, before it starts."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,7 +37,7 @@ def _room_in_cgroups() -> Iterator[int]:
 
 @contextmanager
 def checking_against(name: str, free_bytes: Callable[[], float]) -> Iterator[None]:
-    """Within it, `require_memory` is about this memory, such as a GPU's."""
+    """Makes `require_memory` check against this memory, such as a GPU's, within the block."""
     token = _memory.set((name, free_bytes))
     try:
         yield

@@ -119,7 +119,7 @@ class ScoredLists:
 
 
 def list_settings(name: str, of_data: Settings, values: Mapping[str, Any], config_dirs: Iterable[str] = ()) -> Settings:
-    """Those of a system that was trained elsewhere: the data and protocol of `of_data`, and then `values`."""
+    """Returns the settings for another system's lists: the data and protocol of `of_data`, plus `values`."""
     if not name.strip():
         raise InputError("The lists need a name for their row in a report. Give one.")
     blank = compose({"model": "popularity"}, {"tuned": False})
@@ -132,7 +132,7 @@ def list_settings(name: str, of_data: Settings, values: Mapping[str, Any], confi
 
 
 def score_lists(given: GivenLists, split: Split, settings: Settings, **record: Any) -> ScoredLists:
-    """On the test part. `record` is kept in the metrics, under "lists"."""
+    """Scores the lists on the test part. `record` is kept in the metrics, under "lists"."""
     started = time.perf_counter()
     require_measurable(split, "test", settings)
     evaluator = Evaluator(split, "test", settings, torch.device("cpu"))

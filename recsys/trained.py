@@ -91,7 +91,7 @@ class Trained:
         RunFolder.create(Path(path), self.settings, self.split, self.outcome, tuned=self.tuned, **facts)
 
     def ranker(self, split: str | None = None) -> Ranker:
-        """One that hides all that a user is known to have seen or, for valid or test, the one that ranked there."""
+        """Returns the ranker of valid or test. By default, it returns one that hides all that a user has seen."""
         if split not in (None, "valid", "test"):
             raise InputError(f"The split must be valid or test, not {split}.")
         if split == "valid" and self.settings.refit:
@@ -135,7 +135,7 @@ class Trained:
             numbers = scored_users(data, split, self.settings)
         else:
             numbers = np.arange(data.n_users)
-        # A multiple of the ranker's batch, so that users are scored in the same company as in the evaluation.
+        # A multiple of the ranker's batch keeps the batches, and so the rounding, as in the evaluation.
         step = ranker.batch_size * max(1, ROWS_PER_CHUNK // (min(k, data.n_items) * ranker.batch_size))
         for first in range(0, max(1, len(numbers)), step):
             yield lists_frame(data, ranker, self.scorer, numbers[first : first + step], k)

@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
 
 
 def _show_reading(split: "Split") -> None:
-    """Enough of the parsed data for a person to see whether it was understood."""
+    """Prints enough of the parsed data for the user to check it."""
     from recsys.cli import terminal
     from recsys.data.account import in_words
     from recsys.data.times import EPOCH_RANGE

@@ -16,7 +16,7 @@ _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 
 
 def _in_words(schema: dict[str, Any]) -> str:
-    """A type and its range, from its JSON schema."""
+    """Describes a type and its range, given its JSON schema."""
     if "anyOf" in schema:
         return " or ".join(map(_in_words, schema["anyOf"]))
     if choices := schema.get("enum", [schema["const"]] if "const" in schema else []):

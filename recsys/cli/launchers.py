@@ -27,7 +27,7 @@ def is_serial(config: DictConfig) -> bool:
 
 
 def launch(sweep: Sweep, context: HydraContext, config: DictConfig) -> dict[str, str | None]:
-    """What went wrong with each job, by its label."""
+    """Runs the jobs, and returns each one's error or None, by its label."""
     if "submitit" in config.hydra.launcher._target_ and importlib.util.find_spec("submitit") is None:
         raise InputError("This launcher needs the slurm extra: pip install '.[slurm]' in a clone of recsys.")
     config.hydra.sweep.dir = str(sweep.path / ".launcher")

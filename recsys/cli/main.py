@@ -15,7 +15,7 @@ from recsys.cli.process import prepare_process
 from recsys.errors import InputError, Interrupted
 from recsys.secrets import concealed, masked
 
-CLEAN_UP_SECONDS = 3  # for so long after a signal, another is ignored, so that the run's status gets written
+CLEAN_UP_SECONDS = 3  # A second signal is ignored for this long, so that the status gets written.
 
 
 def _raise_on_signals() -> None:
@@ -54,7 +54,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def message_for(error: Exception) -> str | None:
-    """What to say of an error that the user can put right, or None for one that deserves its traceback."""
+    """Returns the message for an error that the user can fix, or None if it needs a traceback."""
     if isinstance(error, InputError | OSError):
         return masked(str(error))
     is_full = isinstance(error, RuntimeError) and any(x in str(error) for x in ("out of memory", "allocate memory"))

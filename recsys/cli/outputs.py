@@ -27,10 +27,10 @@ def require_writable(paths: Sequence[Path], overwrite: bool) -> None:
             raise InputError(f"{path} lies in a run folder, which is never overwritten. Choose another file.")
         if not overwrite:
             raise InputError(
-                f"{path} exists, and is not as recsys wrote it, so it is kept. Choose another file, or add --overwrite."
+                f"{path} exists, and recsys did not write it or it was edited. Choose another file, or add --overwrite."
             )
 
 
 def record_written(path: Path) -> None:
-    with suppress(OSError):  # without its receipt, the file is merely safe from the next command
+    with suppress(OSError):  # Without a receipt, the next command merely refuses to replace the file.
         write_text(_receipt(path), hash_file(path))

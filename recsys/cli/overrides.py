@@ -1,4 +1,4 @@
-"""From the command line's words to settings, for the commands that do not run through Hydra's main."""
+"""Turns overrides into settings, for the commands that do not run through Hydra's main."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From a sweep's checked settings to its jobs, which takes the data."""
+"""Turns a sweep's checked settings into jobs. This step reads the data."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Settings of the whole process, which a command line may change and a library may not."""
+"""Tunes the whole process for speed. The command line does this, but a library call must not."""
 
 import atexit
 import ctypes

@@ -67,7 +67,7 @@ def _case_study(trained: "Trained", options: Namespace, k: int) -> pl.DataFrame 
 
 
 def _show(table: pl.DataFrame) -> None:
-    """With its one column of figures last."""
+    """Prints a table whose last column holds the figures."""
     (figures,) = table.select(pl.selectors.float())
     text = table.drop(figures.name).cast(pl.String).fill_null("")
     if figures.name == "contribution":

@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     sections = build(paths, options.out is not None, options.model, options.test, options.analyses, options.config)
     if options.out:
         write(sections, options.out, options.overwrite)
-    paper, *others = sections  # the terminal is read from its end, so what sums up comes last
+    paper, *others = sections  # The summary comes last, where a terminal shows it.
     for table in (table for section in (*others, paper) for table in section.tables if table.in_terminal):
         _show(table)
     for section in (section for section in sections if section.findings):
@@ -44,7 +44,7 @@ def _styled(cell: Cell) -> Text:
 def _show(table: Table) -> None:
     """A table too wide for the terminal is shown in parts, each with the first columns."""
     rows, header = table.rows, table.full_header
-    if not table.is_brief:  # the long table of tests, of which there is room for one metric
+    if not table.is_brief:  # The terminal has room for the tests of one metric.
         rows = [row for row in rows if row[0] == rows[-1][0]]
     lines = [list(map(_styled, row)) for row in rows]
     widths = [max(map(len, column)) + COLUMN_PADDING for column in zip(header, *lines, strict=True)]

@@ -23,7 +23,7 @@ BASELINES = {"popularity": "popularity", "recent_popularity": "recent popularity
 
 
 def _show_metrics(run: Run, title: str, suffix: str = "") -> None:
-    """Of the test part, with its baselines. `suffix` is "_warm" for the warm users alone."""
+    """Prints the test metrics and the baselines. `suffix` is "_warm" for the warm users alone."""
     cutoffs = run.settings.eval.cutoffs
     test, like_rate = (run.metrics.get(name + suffix, {}) for name in ("test", "like_rate"))
     baselines = {words: found for name, words in BASELINES.items() if (found := run.metrics.get(name + suffix))}
@@ -66,7 +66,7 @@ def show_result(folder: RunFolder) -> None:
     if run.cut_short:
         say(f"Training was cut short: it {run.cut_short}. More of it may do better.", "yellow")
     for file in manifest.get("edited_meanwhile", []):
-        say(f"{file} was edited while the run was at work, so it is not known which version was read.", "yellow")
+        say(f"{file} was edited during the run, so it is not known which version was read.", "yellow")
     for warning in filter(
         None, [settings.eval.unmet_limit(metrics["valid"]), *metrics.get("lists", {}).get("notes", [])]
     ):

@@ -20,7 +20,7 @@ MACHINE_AXES = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")  
 
 
 def _grids(config: DictConfig, arguments: list[str]) -> list[Axes]:
-    """Each of `grids`, under the sweeper's `params`, under the command line."""
+    """Returns the axes of each grid. The sweeper's `params` override a grid, and the command line overrides both."""
 
     def words(values: Mapping[str, Any]) -> list[str]:
         spelt = (f"{key}={'null' if x is None else x}" for key, x in concealed(flatten(values)).items())

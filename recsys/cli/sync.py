@@ -15,7 +15,7 @@ from recsys.runs.tracking import Tracker
 from recsys.settings.schema import Settings, check
 from recsys.settings.tracking import AUTO
 
-AT_WORK = "is still at work, and is left for later"
+AT_WORK = "is still running, so sync it later"
 
 
 def run(options: Namespace) -> int:
@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
 
 
 def _tracker(settings: Settings, path: Path, given: str | None) -> Tracker:
-    """For the given store, or the run's own. A run that has none, or had it on another machine, takes the default."""
+    """Uses the given store, or else the run's own. If that is absent or on another machine, it uses the default."""
     own = settings.tracking.uri
     if given and given == own:
         return Tracker(settings, by_hand=True)

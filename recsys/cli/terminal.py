@@ -1,4 +1,4 @@
-"""What a person sees of a run."""
+"""Prints a run's data, device and progress in the terminal."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +35,7 @@ def width() -> int:
 
 
 def printable(text: str) -> str:
-    """An id with an escape character in it is not to command the terminal."""
+    """Escapes control characters, so that an id cannot control the terminal."""
     return text.translate(_CONTROL)
 
 

@@ -68,7 +68,7 @@ def _for_hydras_main(typed: list[str], folders: list[str], multirun: bool) -> li
 
 
 def job(config: DictConfig) -> float | None:
-    """One run, alone or as the job of another sweeper than ours, to which it returns its validation score."""
+    """Trains one run, and returns its validation score, which a sweeper other than ours can optimise."""
     prepare_process()
     about = HydraConfig.get()
     words: Any = OmegaConf.to_container(about.overrides.task, resolve=False)
@@ -110,7 +110,7 @@ def _train(settings: Settings) -> float:
 
 
 def _print_settings(settings: Settings) -> None:
-    """As they would run. Tuned settings go by the split, so the data is read if there are any, but never downloaded."""
+    """Prints the settings that would run. To match tuned files it may read the data, but it never downloads."""
     from recsys.data.prepare import prepare
     from recsys.runs.tuned import apply_tuned, candidates, notice
 

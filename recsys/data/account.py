@@ -1,4 +1,4 @@
-"""What became of every line and every row that was read."""
+"""Counts what happened to every line and row that was read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -55,7 +55,7 @@ def _numbered(files: list[tuple[str, Rows]], settings: Settings) -> _Draft:
     if others := {reason: count for reason, count in lines.items() if reason not in ("data", "header", "blank")}:
         notes.append(f"Lines without a row: {in_words(others)}.")
     if left_out:
-        notes.append(f"Rows that are no edge: {in_words(left_out)}.")
+        notes.append(f"Rows that did not become an edge: {in_words(left_out)}.")
     if dataset.fold:
         files[:] = _as_fold(files, dataset.fold)
         notes.append(f"Fold {dataset.fold} of {FOLDS} is the test part.")

@@ -73,7 +73,7 @@ def names_both_ids(wanted: Columns, cells: Sequence[str]) -> bool:
 
 
 def choice(table: Table, role: str, place: int) -> str:
-    """The override that gives a column this role, as it is typed on the command line."""
+    """Returns the override that gives a column this role, as it is typed on the command line."""
     is_simple = table.names and re.fullmatch(r"[A-Za-z_]\w*", table.names[place], re.ASCII)
     return f"dataset.columns.{role}={table.name(place) if is_simple else place}"
 
@@ -135,7 +135,7 @@ def _by_name(table: Table, names: list[str], wanted: Columns, roles: Roles) -> R
 
 
 def _finest_time(table: Table, places: list[int]) -> int:
-    """Of the columns that are named like a time: one of moments, or else one of days, or else the surest name."""
+    """Picks the time column: one with times of day, or else one with dates, or else the one with the likeliest name."""
     named = [place for tier in USUAL_NAMES["time"] for place in places if plain(table.name(place)) in tier]
     dated = [place for place in named if has_dates(table, place)]
     return min(dated, key=lambda place: looks_like(WHOLE_DAY, table, place), default=named[0])
@@ -172,7 +172,7 @@ def _has_flags(table: Table, names: list[str], wanted: Columns) -> bool:
 
 
 def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
-    """For a table with no header: user, item, then a value and a time, which are told apart by their looks."""
+    """For a table with no header: user, item, then a value and a time, which their contents tell apart."""
     remedy = "Number its columns from 0, as in dataset.columns.user=0 dataset.columns.item=1 dataset.columns.value=2."
     if named := [given for _, given in wanted if isinstance(given, str) and given != ABSENT]:
         raise NoSuchColumn(f"{table.source} has no header with the column '{named[0]}'. {remedy}")
@@ -198,7 +198,7 @@ def _by_position(table: Table, wanted: Columns, roles: Roles) -> Roles:
 
 
 def _refuse_many_readings(table: Table, places: list[int]) -> None:
-    """Without names, over four columns may be anything, and a first column that never repeats may number the rows."""
+    """Refuses a headerless table with over four columns, or whose first column may be a row number."""
     if len(places) <= 4 and not _may_be_index(table, places):
         return
 

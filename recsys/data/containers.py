@@ -39,7 +39,7 @@ def open_container(path: Path, sheet: str | None, sheet_setting: str, is_header:
 
 
 def _path_or_bytes(path: Path) -> Path | bytes:
-    """What Polars can scan. A file that is not packed stays on the disk."""
+    """Returns something that Polars can scan: the path of a plain file, or the bytes of a compressed one."""
     return path.absolute() if inner_suffix(path) == path.suffix.lower() else _bytes(path)
 
 

@@ -68,7 +68,7 @@ def _consistency(sample: str, separator: str) -> float:
 
 
 def _find_quote(text: str, separator: str) -> str | None:
-    """The mark round cells, if there is one. It is ' only if most lines use it, since apostrophes are common."""
+    """Returns the quote character, if any. It is ' only if most lines use it, since apostrophes are common."""
     edge, lines = re.escape(separator), sample_lines(text)
     in_single = re.compile(rf"""(^|{edge}) *'[^"]*' *($|{edge})""")
     if sum(bool(in_single.search(re.sub(_quoted('"'), "", line))) for line in lines) * 2 > len(lines):
@@ -102,7 +102,7 @@ def _regular_records(text: str, separator: str, quote: str) -> pl.Series:
 
 
 def _without_swallowed_rows(records: list[str], gap: re.Pattern[str], quoted: str) -> Iterator[str]:
-    """Where most lines of a record look like whole rows and not like prose, two stray quotes have joined them."""
+    """Splits a record whose lines mostly look like whole rows, since two stray quotes must have joined them."""
     shapes = [gap.findall(re.sub(quoted, "x", record)) for record in records[:HEAD_ROWS]]
     of_a_row = max(shapes, key=lambda shape: shapes.count(shape) * len(shape))
     for record in records:
@@ -112,7 +112,7 @@ def _without_swallowed_rows(records: list[str], gap: re.Pattern[str], quoted: st
 
 
 def _is_cut_short(line: str, separator: str, quote: str | None, rows: list[list[str]]) -> bool:
-    """Whether a last line lacks cells, leaves a quote open, or ends before the one length that times or codes have."""
+    """Checks whether the last line lacks cells, leaves a quote open, or cuts a fixed-width last field short."""
     bare = re.sub(_quoted(quote), "x", line) if quote else line
     opened = f"(^|{re.escape(separator)}) *{quote}([^{quote}]|{quote}{quote})*+$"
     if bare.count(separator) + 1 < median_low(map(len, rows)) or (quote and quote in bare and re.search(opened, line)):

@@ -33,7 +33,7 @@ class Features:
 
     @classmethod
     def load(cls, stem: Path) -> Self | None:
-        """None if nothing was saved there."""
+        """Returns None if nothing was saved there."""
         if not stem.with_suffix(".json").exists():
             return None
         words = read_json(stem.with_suffix(".json"))

@@ -26,7 +26,7 @@ class Block:
 def featurise(
     name: str, rows: pl.DataFrame, n_nodes: int, is_category: bool, is_asked_for: bool, decimal: str | None
 ) -> Block | None:
-    """From `node` and `cell`, in which a node may have any number of rows. None for a column that says nothing.
+    """Builds features from `node` and `cell`, where a node may have many rows. Returns None for a useless column.
 
     RecBole's `:token`, `:token_seq`, `:float` or `:float_seq` after the name declares the kind.
     """

@@ -45,7 +45,9 @@ def below_header(table: Table, has_header: bool | None, is_header: HeaderTest) -
         return replace(named, names=rows[sure[0]][1:]) if is_comment else named
     lacks_corner = 4 <= len(set(rows[0])) == len(rows[0]) == table.width - 1 and has_header is not False
     if lacks_corner and table.separator != " " and len({row[0] for row in rows}) == len(rows):
-        return replace(table.starting_at(lines[0], is_header=True), names=["", *rows[0]])  # R names no corner
+        return replace(
+            table.starting_at(lines[0], is_header=True), names=["", *rows[0]]
+        )  # R writes no name above its column of row names.
     filled = median_low(sum(map(bool, row)) for row in rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, table.width, filled)), 0)
     return table.starting_at(lines[at], _is_names(rows[at], rows[at + 1 :]) if has_header is None else has_header)
@@ -124,7 +126,7 @@ def _may_be_counts(first: list[str], below: Table) -> bool:
 
 
 def refuse_odd_first_pair(table: Table, pairs: pl.DataFrame) -> None:
-    """Where rows hold only `user` and `item`, no value gives a header away. It shows by being unlike all the others."""
+    """Refuses a two-column table whose first row is unlike the rest, since that row may be a header."""
     if len(pairs) <= FEWEST_TO_COMPARE:
         return
     sides = [pairs["user"], pairs["item"]]

@@ -83,7 +83,7 @@ def _number_ids(cells: pl.Series) -> tuple[pl.Series, np.ndarray, list[str]]:
 
 
 def _refuse_two_spellings(ids: pl.Series) -> None:
-    """Such as 'a' beside a, or 1.0e+01 beside 10. They may be one id or two, and no reading is safe."""
+    """Refuses ids such as 'a' beside a, or 1.0e+01 beside 10, which may be one id or two."""
     odd = ids.filter(ids.str.contains(r"^('.+'|\d\.\d+[eE]\+\d+)$"))
     whole = odd.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
     plain = whole.fill_null(odd.str.strip_chars("'"))
@@ -130,7 +130,7 @@ def merge_repeats(data: Interactions, time_problem: str | None, by_time: bool) -
 
 
 def _sorted(data: Interactions, keys: np.ndarray, order: np.ndarray) -> Interactions:
-    """data[order]. What the sorted keys hold is read off them, since gathering at random is slow on large data."""
+    """Returns data[order]. It decodes what it can from the sorted keys, since a random gather is slow."""
     low = keys.astype(np.uint32)
     users, items, parts = (keys >> 32).astype(np.int32), (low >> 2).view(np.int32), (low & 3).astype(np.int8)
     times = None if data.times is None else data.times.take(order)
@@ -145,7 +145,7 @@ def keep_core(data: Interactions, core: int) -> tuple[Interactions, pl.Series]:
     """The largest part of the graph in which every user and item has `core` edges, and the users left out."""
     kept = np.ones(len(data), dtype=bool)
     of_users, of_items = np.bincount(data.users), np.bincount(data.items)
-    # Each round looks only for the edges of those who have just fallen short, and takes them off the counts.
+    # Each round subtracts only the edges of the users and items that have just fallen below the core.
     while any(map(np.any, weak := [(degrees > 0) & (degrees < core) for degrees in (of_users, of_items)])):
         dropped = np.flatnonzero((weak[0].take(data.users) | weak[1].take(data.items)) & kept)
         kept[dropped] = False

@@ -67,7 +67,7 @@ def read_knowledge(files: list[Path], item_ids: pl.Series, settings: DatasetSett
 
 def _read(path: Path, names: tuple[str, ...], settings: DatasetSettings) -> pl.DataFrame:
     """The named columns of a table, or its first ones where it has no header."""
-    roles = ("user", "item", "value")  # the reader of interactions serves, with these standing for the names
+    roles = ("user", "item", "value")  # Reuse the reader of interactions by mapping its roles to these names.
 
     def attempt(columns: Sequence[str | int], header: bool | None = None) -> pl.DataFrame:
         wanted = Columns.model_validate({"value": "none", "time": "none", **dict(zip(roles, columns, strict=False))})

@@ -43,7 +43,7 @@ def locate(settings: Settings) -> Files:
         [(str(part), name) for part, names in layout.items() for name in ([names] if isinstance(names, str) else names)]
         for layout in dataset.layouts
     ]
-    if dataset.fold:  # published folds, where there are any, and never others in their place
+    if dataset.fold:  # If folds were published, only those may be used.
         layouts = [layout for layout in layouts if len(layout) > 1] or layouts
     for layout in layouts:
         for root in (data_dir, spare):

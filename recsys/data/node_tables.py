@@ -35,7 +35,7 @@ class NodeSource:
 
     @property
     def key(self) -> str:
-        """Of the table's settings, for messages."""
+        """Returns the key of this table's settings, for messages."""
         return f"dataset.{self.side}_table"
 
 
@@ -144,7 +144,7 @@ def _open(source: NodeSource, ids: pl.Series) -> Table:
             whole = parse_delimited(text, str(path), settings.separator, is_header)
     table = below_header(whole, settings.header, is_header)
     if settings.header is None and not whole.is_typed:
-        # The data's own ids tell a header from a row better than its looks do.
+        # A first row that holds one of the data's ids is data, whatever it looks like.
         corner = (table.names or next(iter(table.head.values())))[0]
         if corner in ids or (table.names is None and corner.isalpha()):
             table = below_header(whole, corner not in ids, is_header)

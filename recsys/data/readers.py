@@ -73,7 +73,7 @@ def _read_long(table: Table, settings: DatasetSettings) -> Rows:
 
 
 def _refuse_short_rows(table: Table, least: int) -> None:
-    """For tables in which a missing cell would shift the others unnoticed."""
+    """Refuses short rows where a missing cell would silently shift the others."""
     for line, row in table.head.items():
         if 1 < len(row) < least and not row[0].startswith("#"):
             skip = " If it is no data, set dataset.header=true." if line == table.first_line else ""

@@ -1,4 +1,4 @@
-"""A remote file as a stream that outlives broken connections. smart_open resumes it, and tenacity retries."""
+"""Streams a remote file across broken connections. smart_open resumes it, and tenacity retries."""
 
 import io
 import re
@@ -27,7 +27,7 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def reason_of(error: BaseException) -> str:
-    """In a few words, and without the address, which may hold a secret."""
+    """Describes the error briefly, without the address, which may hold a secret."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"{error.response.status_code} {error.response.reason}"
     if isinstance(error, urllib3.exceptions.ProtocolError):

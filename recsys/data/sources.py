@@ -55,7 +55,7 @@ def inner_suffix(path: Path) -> str:
 
 
 def unpacked_size(path: Path) -> int:
-    """In bytes. For a gzipped file it is an estimate."""
+    """Returns the unpacked size in bytes, which for a gzipped file is an estimate."""
     if path.suffix.lower() == ".zip":
         return _member(path).file_size
     return path.stat().st_size * (USUAL_COMPRESSION if path.suffix.lower() == ".gz" else 1)

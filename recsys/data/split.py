@@ -106,10 +106,10 @@ class Split:
 
     @cached_property
     def data_hash(self) -> str:
-        """Of the ids, the edges and the ground truth, however they are split."""
+        """Hashes the ids, the edges and the ground truth, however they are split."""
         edges = self.parts.values()
         # A sum, because it does not depend on which part an edge is in.
-        total = sum(int(scramble(scramble(part.keys) ^ part.values.view(np.uint64)).sum()) for part in edges) % 2**64
+        total = sum(int(hash64(hash64(part.keys) ^ part.values.view(np.uint64)).sum()) for part in edges) % 2**64
         return hash_bytes([*self._id_bytes(), repr((total, self.threshold)).encode()])
 
     @cached_property
@@ -137,7 +137,7 @@ class Split:
         return replace(self, train=self.train | self.valid, train_before_refit=self.before_refit().train)
 
     def before_refit(self) -> Self:
-        """With the validation rows held out, as any choice needs them."""
+        """Returns the split with the validation rows held out, which any choice of settings needs."""
         return (
             self
             if self.train_before_refit is None
@@ -193,8 +193,8 @@ def require_rating_scale(split: Split) -> None:
         )
 
 
-def scramble(numbers: np.ndarray, seed: int = 0) -> np.ndarray:
-    """Random-looking 64 bits for each integer (SplitMix64). Unlike a generator's stream, no release can alter them."""
+def hash64(numbers: np.ndarray, seed: int = 0) -> np.ndarray:
+    """Hashes each integer to 64 bits (SplitMix64). Unlike a generator's stream, this is the same in every release."""
     bits = numbers.astype(np.uint64)
     bits += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from recsys.data.interactions import Interactions
-from recsys.data.split import Split, pair_keys, scramble
+from recsys.data.split import Split, hash64, pair_keys
 from recsys.errors import InputError
 from recsys.settings.dataset import SplitSettings
 
@@ -21,14 +21,14 @@ def _place_in_user(users: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _shuffle_keys(data: Interactions, seed: int) -> np.ndarray:
-    return (scramble(pair_keys(data.users, data.items), seed) >> np.uint64(32)).astype(np.uint32)
+    return (hash64(pair_keys(data.users, data.items), seed) >> np.uint64(32)).astype(np.uint32)
 
 
 def split_randomly(data: Interactions, valid: float, test: float, seed: int) -> np.ndarray:
     keys = pair_keys(data.users, _shuffle_keys(data, seed))
     places, degrees = _place_in_user(data.users, np.argsort(keys, kind="stable"))
     # Rounding up with a chance equal to the remainder keeps the totals right, though most users have few rows.
-    chance = scramble(-1 - np.arange(len(degrees)), seed) / 2.0**64
+    chance = hash64(-1 - np.arange(len(degrees)), seed) / 2.0**64
     ends = [
         np.maximum(1, np.floor(degrees * share + chance)).astype(np.int32) for share in (1 - valid - test, 1 - test)
     ]
@@ -90,7 +90,7 @@ def require_shared_ids(split: Split, least: float, is_given: bool) -> None:
 
 
 def _refuse_two_spellings(ids: pl.Series, in_train: np.ndarray, in_part: np.ndarray, whose: str) -> None:
-    """A part that went through numbers has 7 or 7.0 where the others have 007, and shares only its other ids."""
+    """Refuses a part that has 7 or 7.0 where the others have 007, as happens when ids are saved as numbers."""
     spelt = pl.DataFrame({"id": ids, "number": ids.str.replace(r"^0*(\d+)(\.0+)?$", "$1")})
     new = spelt.filter(in_part & ~in_train)
     twins = new.join(spelt.filter(in_train & ~in_part), on="number").sort(pl.all())

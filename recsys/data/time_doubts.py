@@ -1,4 +1,4 @@
-"""Why a table's columns may give its rows another order than the one that was read. Each reading has its override."""
+"""Finds time columns that are ambiguous, and names the override for each way of reading them."""
 
 import re
 

@@ -24,7 +24,7 @@ _ROUNDED_BY_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
 
 @dataclass(frozen=True)
 class Times:
-    """With `numbers` and a `problem`, the order of the rows is sure and the times are not."""
+    """Holds parsed times. If it has both `numbers` and a `problem`, they give the order but are not real times."""
 
     numbers: np.ndarray | None
     problem: str | None = None  # why there are no sure times, and how to get them
@@ -86,7 +86,7 @@ def read_times(cells: pl.Series, time_format: str | None = None) -> dict[str, pl
 
 
 def _spelt_alike(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
-    """What `_read_dates` gives, many times faster, if every date is spelt as the first is. Otherwise nothing."""
+    """A fast path for `_read_dates`. It gives a result only if every date has the format of the first."""
     sample = cells.drop_nulls().head(_SAMPLE)
     if not (first := re.fullmatch(r"\w+([-/. ])\w+([-/., ]+)\d+([^%]*)", "".join(sample.head(1)))):
         return {}
@@ -105,7 +105,7 @@ def _spelt_alike(cells: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
 
 
 def _marked_numbers(cells: pl.Series) -> pl.Series:
-    """With their thousands marked, or with a decimal comma."""
+    """Parses numbers that have thousands separators or a decimal comma."""
     is_grouped = cells.str.contains(r"^\d{1,3}([,. ']\d{3}){2,}$").fill_null(False)
     digits = cells.str.replace_all(r"\D", "").zip_with(is_grouped, cells.str.replace(",", "."))
     return digits.cast(pl.Float64, strict=False)

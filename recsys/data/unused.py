@@ -35,7 +35,7 @@ def refuse_forgotten_part(unused: list[Path], parts: dict[str, Rows], settings: 
         if path.suffix not in (Path(train.source).suffix, ".txt", ".csv", ".tsv") or _SIDE_FILE.search(path.stem):
             continue
         pairs = pl.DataFrame()
-        with suppress(InputError):  # then it is no part
+        with suppress(InputError):  # An unreadable file cannot be a part.
             pairs = read_file(path, settings.model_copy(update={"format": train.format}), SAMPLE_LINES).frame
         if pairs.columns != train.frame.columns:
             continue

@@ -24,7 +24,7 @@ class Analysis:
     n_items: int
 
     def mean_rank(self, kind: str) -> float:
-        """As a share of the catalogue."""
+        """Returns the mean rank as a share of the catalogue."""
         return float(self.ranks[kind].mean()) / self.n_items if len(self.ranks[kind]) else math.nan
 
     def mean_reciprocal_rank(self, kind: str) -> float:

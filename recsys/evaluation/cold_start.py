@@ -1,4 +1,4 @@
-"""Users of whom a model knows nothing. Every model gives them the same list: the most liked items."""
+"""Gives the most liked items to cold users, who are those that a model has no training data for."""
 
 import numpy as np
 import torch

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from recsys.data.split import Edges, Split, scramble
+from recsys.data.split import Edges, Split, hash64
 from recsys.evaluation import metrics as formulas
 from recsys.evaluation.cold_start import ColdStartScorer, popularity_scorer
 from recsys.evaluation.metrics import SIGN_AUC, are_among
@@ -45,7 +45,7 @@ class Ranked(NamedTuple):
 
 
 def require_held_out_likes(split: Split, settings: Settings) -> None:
-    """All that would stop an evaluation, so that it is said before the training."""
+    """Raises, before training starts, any error that would later stop the evaluation."""
     for part in PART_NAMES:
         require_measurable(split, part, settings)
     build_metrics(settings)
@@ -67,7 +67,7 @@ class Evaluator:
         held_out = scored_edges(split, part, settings)
         if most_users and settings.eval.max_dislike_rate is None:
             users = scored_users(split, part, settings)
-            held_out = held_out[np.isin(held_out.users, users[scramble(users).argsort()[:most_users]])]
+            held_out = held_out[np.isin(held_out.users, users[hash64(users).argsort()[:most_users]])]
         is_like = held_out.values >= split.threshold
         self.split, self.settings, self.cutoffs = trained_on(split, part, settings), settings, settings.eval.cutoffs
         self.likes, self.dislikes = held_out[is_like], held_out[~is_like]
@@ -82,7 +82,7 @@ class Evaluator:
 
     @cached_property
     def observed(self) -> Split:
-        """What the model was given to learn from. The baselines know no more."""
+        """Returns the edges that the model was trained on, which the baselines use too."""
         return perturbed(self.split, self.settings.perturb)
 
     def __call__(self, scorer: Scorer) -> Evaluation:
@@ -180,5 +180,5 @@ def _comparable(held_out: Edges, hidden: Edges, split: Split) -> Edges:
 
 
 def _means(found: dict[str, np.ndarray]) -> dict[str, float]:
-    """Over the users who have a value. A metric that nobody has is left out."""
+    """Averages each metric over the users who have a value, and drops a metric that nobody has."""
     return {name: float(np.nanmean(values)) for name, values in found.items() if not np.isnan(values).all()}

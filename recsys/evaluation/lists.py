@@ -41,7 +41,7 @@ def place_lists(given: GivenLists, evaluator: Evaluator) -> Placed:
     lists[owners[shown], places[shown]] = rows["item"].to_numpy()[shown]
     pair_scores = _levels_of(evaluator.pairs, rows)
 
-    # As a model's own ignorance does, the lack of a list shows that the system knows nothing of a user.
+    # A missing list means that the system does not know the user, who is then treated as cold.
     observed, rules = evaluator.observed, evaluator.settings.eval
     has_like = np.isin(users, observed.train.users[observed.train.values >= observed.threshold])
     is_cold = ~is_listed & ~has_like & (rules.cold_users == "popular")
@@ -90,7 +90,7 @@ def _numbered(given: GivenLists, evaluator: Evaluator) -> tuple[pl.DataFrame, di
 
 
 def _numbers(cells: pl.Series, ids: pl.Series) -> pl.Series:
-    """Null for an unknown id. Our own CSV files have a ' before an id that a spreadsheet would run."""
+    """Maps ids to indices, or to null. Our CSV files have a ' before an id that a spreadsheet would run."""
     numbers = node_numbers(cells, ids)
     return numbers.fill_null(node_numbers(cells.str.strip_prefix("'"), ids)) if numbers.has_nulls() else numbers
 
@@ -107,7 +107,7 @@ def _are_among(rows: pl.DataFrame, edges: Edges) -> np.ndarray:
 
 
 def _levels_of(pairs: Edges, rows: pl.DataFrame) -> np.ndarray:
-    """For each pair, or NaN if it is not listed."""
+    """Returns each pair's level in its list, or NaN if it is not listed."""
     rows, levels = rows.filter(_are_among(rows, pairs)), np.full(len(pairs), np.nan, np.float32)
     levels[np.searchsorted(pairs.keys, pair_keys(rows["user"].to_numpy(), rows["item"].to_numpy()))] = rows["level"]
     return levels

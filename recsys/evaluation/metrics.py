@@ -49,7 +49,7 @@ def per_user_metrics(
 
 
 def surprisals(split: Split) -> np.ndarray:
-    """For each item, −log₂ of the share of the users who have it in training. An item of nobody's counts as one's."""
+    """For each item, −log₂ of the share of the users who have it in training. An unseen item counts as one user's."""
     return np.log2(split.n_users / np.bincount(split.train.items, minlength=split.n_items).clip(min=1))
 
 
@@ -76,7 +76,7 @@ def sign_auc(rows: np.ndarray, scores: np.ndarray, is_like: np.ndarray, n_rows: 
     The three arrays have an entry for each pair. A row without both signs has NaN.
     """
     # One integer that sorts by row and then score, since sorting values is several times faster than sorting places.
-    bits = (scores.astype(np.float32) + np.float32(0)).view(np.int32)  # the sum makes 0 of −0
+    bits = (scores.astype(np.float32) + np.float32(0)).view(np.int32)  # Adding 0 turns −0 into 0.
     keys = (rows << 32) + (bits ^ (bits >> 31 & 0x7FFFFFFF))
     likes, dislikes = np.sort(keys.compress(is_like)), np.sort(keys.compress(~is_like))
     # Searching for the rarer sign among the other is the quicker way.
@@ -88,7 +88,7 @@ def _wins(ours: np.ndarray, theirs: np.ndarray, n_rows: int) -> np.ndarray:
     bounds = (np.arange(n_rows + 1) << 32) - 2**31
     our_starts, their_starts = np.searchsorted(ours, bounds), np.searchsorted(theirs, bounds)
     n_ours, n_pairs = np.diff(our_starts), np.diff(our_starts) * np.diff(their_starts)
-    # Twice the keys below each of ours, with ties once, and with those of all earlier rows among them.
+    # This counts each smaller key twice and each equal key once. It includes the keys of earlier rows.
     below = np.searchsorted(theirs, ours) + np.searchsorted(theirs, ours, side="right")
     wins = np.diff(np.append(0, below.cumsum())[our_starts]) - 2 * their_starts[:-1] * n_ours
     return wins / np.where(n_pairs > 0, 2 * n_pairs, np.nan)
@@ -102,5 +102,5 @@ def like_rates(split: Split) -> np.ndarray:
 
 
 def logged_name(name: str) -> str:
-    """As loggers and callbacks know a metric. MLflow allows no @."""
+    """Returns a metric's name for loggers and callbacks. MLflow does not allow @ in names."""
     return name.replace("@", "_at_")

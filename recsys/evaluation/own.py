@@ -47,7 +47,7 @@ def build_metrics(settings: Settings) -> dict[str, Metric]:
 
 
 def measure(metrics: Mapping[str, Metric], split: Split, k: int, **arrays: np.ndarray) -> dict[str, np.ndarray]:
-    """By `name@k`. Each metric gets its own copy of the arrays of `Lists`, so that it cannot change another's."""
+    """Returns the values by `name@k`. Each metric gets its own copy of `Lists`, so it cannot affect another."""
     found = {}
     for name, metric in metrics.items():
         result: Any = metric(Lists(split, k, **{field: array.copy() for field, array in arrays.items()}))

@@ -17,7 +17,7 @@ def trained_on(split: Split, part: str, settings: Settings) -> Split:
 
 
 def hidden_edges(split: Split, part: str, settings: Settings) -> Edges:
-    """Under `perturb`, these are the true training edges, dropped or not, and also those that the model was told."""
+    """Returns the edges to hide. Under `perturb`, they include both the dropped and the added ones."""
 
     def masked(edges: Edges) -> Edges:
         return edges if settings.eval.mask_dislikes else edges[edges.values >= split.threshold]

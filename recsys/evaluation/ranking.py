@@ -9,7 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from recsys.data.split import Edges, Split, scramble
+from recsys.data.split import Edges, Split, hash64
 from recsys.errors import InputError
 from recsys.evaluation.metrics import are_among, edges_of
 
@@ -22,8 +22,8 @@ SPARE = 3  # places past k that are looked at, so that most ties at the cut-off 
 
 
 def tie_order(n_items: int) -> Tensor:
-    """A fixed shuffle that breaks ties. It owes nothing to labels, to ids or to the order of a file."""
-    return torch.from_numpy(scramble(np.arange(n_items)).argsort().argsort())
+    """Returns a fixed shuffle that breaks ties. It does not depend on labels, ids or the order of a file."""
+    return torch.from_numpy(hash64(np.arange(n_items)).argsort().argsort())
 
 
 def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -109,7 +109,7 @@ class Ranker:
         return count(rated[~are_among(rated.users, rated.items[:, None], self.hidden)[:, 0]])
 
     def chunks(self, scorer: Scorer, users: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Some of the users at a time, with their masked scores."""
+        """Yields chunks of users with their masked scores."""
         for first in range(0, len(users), self.batch_size):
             chunk = users[first : first + self.batch_size]
             with torch.no_grad():

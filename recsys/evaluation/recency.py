@@ -1,4 +1,4 @@
-"""What is current: each item's likes, of which the older count for less."""
+"""Counts each item's likes, with older likes weighted less."""
 
 import numpy as np
 import torch

@@ -1,4 +1,4 @@
-"""What a closed form is shown of the validation part, to choose its own settings: figures, and never the edges."""
+"""Lets a closed form choose its settings on validation. It returns scores, and never the held-out edges."""
 
 import math
 from collections.abc import Callable
@@ -28,12 +28,12 @@ class Trial(NamedTuple):
         return self.merit >= best.merit - min(_noise(best.per_user - self.per_user), MOST_LOSS * max(0, best.merit))
 
     def has_fewer_dislikes_than(self, other: "Trial") -> bool:
-        """By more than noise."""
+        """Checks whether it has fewer dislikes by more than two standard errors."""
         return self.dislike_rate < other.dislike_rate - _noise(other.dislikes - self.dislikes)
 
 
 def _noise(differences: np.ndarray) -> float:
-    """Two standard errors of their mean."""
+    """Returns two standard errors of the mean."""
     return 2 * float(differences.std()) / math.sqrt(len(differences)) if len(differences) else 0.0
 
 
@@ -47,14 +47,14 @@ class Validation:
         return self._evaluator.settings.eval.merit(self._evaluator(self._with_cold_start(scorer)).metrics)
 
     def shortlist(self, scorer: Scorer, spare: int) -> "Shortlist":
-        """Each user's best items under this scorer: so many more than the metrics read."""
+        """Lists each user's best items under this scorer, with spare places past the largest cut-off."""
         return Shortlist(self._evaluator, self._with_cold_start(scorer), spare)
 
 
 class Shortlist:
     """`users` (U) and their `items` (U × C). Trying settings on these alone saves ranking the catalogue for each.
 
-    The figures are exact for the scorer that drew it up, and close for others that are like it.
+    The metrics are exact for the scorer that made the list, and approximate for similar scorers.
     """
 
     def __init__(self, evaluator: Evaluator, scorer: Scorer, spare: int) -> None:
@@ -68,7 +68,7 @@ class Shortlist:
             self._is_kept |= scorer.is_cold[self.users, None]
 
     def own_trial(self) -> Trial:
-        """Of the scorer that drew it up."""
+        """Returns the trial of the scorer that made this shortlist."""
         return self(self._scores)
 
     def __call__(self, scores: Tensor) -> Trial:

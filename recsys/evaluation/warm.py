@@ -12,7 +12,7 @@ MANY_COLD_USERS = 0.05  # above this share of the scored users, the warm users' 
 
 
 def has_training_edge(split: Split, with_valid: bool) -> np.ndarray:
-    """For each user. `with_valid` counts the validation rows too, on which a refitted model has trained."""
+    """Returns a flag for each user. `with_valid` also counts the validation rows, which a refit trains on."""
     users = np.concatenate([split.train.users, split.valid.users]) if with_valid else split.train.users
     return np.bincount(users, minlength=split.n_users) > 0
 
@@ -28,7 +28,7 @@ def has_many_cold_users(counts: Mapping[str, int]) -> bool:
 
 
 def gets_popular_items(counts: Mapping[str, int], settings: Settings) -> bool:
-    """Whether a run gave them to the users without a training edge. A model may rank for those itself."""
+    """Checks whether a run gave cold users the most liked items, and did not let the model rank for them."""
     return settings.eval.cold_users == "popular" and counts.get("users_given_popular_items") != 0
 
 
@@ -37,5 +37,5 @@ def describe_cold_users(counts: Mapping[str, int], get_popular_items: bool) -> s
     cold, users = counts["users_without_training_edge"], counts["users"]
     if not cold:
         return f"All {users:,} scored users have a training edge."
-    lists = "get the most liked items" if get_popular_items else "were ranked by a model that knows nothing of them"
+    lists = "get the most liked items" if get_popular_items else "were ranked by a model that has no data on them"
     return f"{cold:,} of the {users:,} scored users ({cold / users:.1%}) have no training edge, and {lists}."

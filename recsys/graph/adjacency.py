@@ -76,7 +76,7 @@ def propagate(hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
 
 
 class _NarrowLayerMean(torch.autograd.Function):
-    """With the hops in bfloat16. The table's own term keeps its 32 bits, forward and back."""
+    """Computes the layer mean with the hops in bfloat16. The table's own term stays in 32 bits."""
 
     @staticmethod
     def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:
@@ -101,7 +101,7 @@ def _add_rows(x: Tensor, nodes: Tensor, rows: Tensor) -> Tensor:
 
 
 class _LayerMean(torch.autograd.Function):
-    """It is linear, so it saves no activations, and between its products it touches only the rows asked for."""
+    """Computes the layer mean. Being linear, it saves no activations, and it sums only the rows asked for."""
 
     @staticmethod
     def forward(ctx: Any, hops: Sequence[SparseMatrix], x: Tensor, nodes: Tensor) -> Tensor:

@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.grad import conv2d_weight
 
-from recsys.data.split import scramble
+from recsys.data.split import hash64
 
 HAS_ONEDNN_AND_MKL = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
-LARGE_PRODUCT = 1 << 26  # multiplications, which repay the kernel that oneDNN builds for each new shape
-IMAGES = 8  # that the rows of a weight's gradient are cut into, since oneDNN shares that work out by image
+LARGE_PRODUCT = 1 << 26  # Past this many multiplications, building a oneDNN kernel pays off.
+IMAGES = 8  # oneDNN parallelises over images, so a gradient's rows are cut into this many.
 
 
 def _suits_onednn(x: Tensor, columns: int) -> bool:
@@ -37,7 +37,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 class _Convolved(torch.autograd.Function):
-    """With a backward of the same products, since the convolution's own takes twice as long."""
+    """Runs a linear layer as a convolution. It has its own backward, since torch's takes twice as long."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -56,7 +56,7 @@ class _Convolved(torch.autograd.Function):
 
 
 class Linear(nn.Linear):
-    """For a layer that reads whole tables."""
+    """A linear layer that is faster on whole embedding tables."""
 
     def forward(self, x: Tensor) -> Tensor:
         return linear(x, self.weight, self.bias)
@@ -98,7 +98,7 @@ def unit_rows(x: Tensor) -> Tensor:
 
 
 def cosines_with(x: Tensor, row: int) -> Tensor:
-    """Of each row with that one."""
+    """Returns the cosine of each row with the given row."""
     return F.cosine_similarity(x, x[row, None])
 
 
@@ -114,8 +114,8 @@ def random_bits(like: Tensor, dtype: torch.dtype = torch.int16) -> Tensor:
 
 
 def fixed_uniform(*shape: int, seed: int, device: torch.device) -> Tensor:
-    """Numbers in [0, 1) that no generator's state or release can alter."""
-    return torch.from_numpy(scramble(np.arange(math.prod(shape)), seed) / 2.0**64).view(shape).to(device)
+    """Returns numbers in [0, 1) that depend on the seed alone, and not on any random generator."""
+    return torch.from_numpy(hash64(np.arange(math.prod(shape)), seed) / 2.0**64).view(shape).to(device)
 
 
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
@@ -129,7 +129,7 @@ def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
 
 
 def tanh(x: Tensor) -> Tensor:
-    """By way of the sigmoid, which the CPU works out three times as fast."""
+    """Computes tanh through the sigmoid, which is three times as fast on the CPU."""
     return _Tanh.apply(x)
 
 
@@ -145,7 +145,7 @@ class _Tanh(torch.autograd.Function):
 
 
 class PReLU(nn.PReLU):
-    """With one slope. On the CPU, torch's own backward takes four times as long."""
+    """PReLU with one slope. On the CPU, torch's own backward takes four times as long."""
 
     def forward(self, x: Tensor) -> Tensor:
         is_plain = x.device.type == "cpu" and not torch.compiler.is_compiling()

@@ -18,7 +18,7 @@ warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta"
 
 
 def widened(x: Tensor) -> Tensor:
-    """In 32 bits, if mixed precision has left it in 16."""
+    """Converts a 16-bit tensor to 32 bits, and leaves any other as it is."""
     return x.float() if x.dtype in (torch.float16, torch.bfloat16) else x
 
 
@@ -28,7 +28,7 @@ def without_autocast(device: torch.device) -> AbstractContextManager:
 
 
 def in_full_precision(operation: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """For an operation on tensors that adds many small terms, which 16 bits would lose."""
+    """Runs an operation in 32 bits, since 16 would lose the many small terms of its sums."""
 
     @wraps(operation)
     def call(*tensors: Tensor) -> Tensor:

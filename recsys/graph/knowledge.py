@@ -61,7 +61,7 @@ class Knowledge(nn.Module):
         return Triples(rows, self.n_entities, self.n_relations, self.backend)
 
     def potential(self, links: Tensor) -> Triples:
-        """What each item's linked items have and it lacks, and the triples that start from those attributes."""
+        """Returns the attributes that an item lacks and its linked items have, and the triples that start from them."""
         items, places = (links != NO_LINK).nonzero().T.cpu()
         pairs = pl.DataFrame({"item": items.numpy(), "head": links.cpu()[items, places].numpy()})
         borrowed = pairs.join(self._table, on="head").select(pl.col("item").alias("head"), "relation", "tail")
@@ -85,16 +85,22 @@ def similar_items(
     min_common: int,
 ) -> Tensor:
     """For each item, its best few of those whose NPMI + weight · cosine passes the threshold."""
-    by_item, (n_users, n_items) = ratings.T.tocsr(), ratings.shape
-    degrees, vectors = by_item.sum(axis=1).astype(float), F.normalize(vectors.detach().cpu())
+    n_users, n_items = ratings.shape
+    degrees, vectors = ratings.sum(axis=0).astype(float), F.normalize(vectors.detach().cpu())
+    # Fewer than `min_common` users cannot link a pair by themselves, so the heaviest are only counted on others' pairs.
+    by_degree = np.argsort(-np.diff(ratings.indptr))
+    heavy, light = ratings[by_degree[: min_common - 1]].toarray(), ratings[by_degree[min_common - 1 :]]
+    by_item = light.T.tocsr()
     links = torch.full((n_items, neighbours), NO_LINK)
     for first in range(0, n_items, ITEMS_PER_BLOCK):
-        block = by_item[first : first + ITEMS_PER_BLOCK] @ ratings
+        block = by_item[first : first + ITEMS_PER_BLOCK] @ light
         block.sort_indices()
         pointers, columns = torch.from_numpy(block.indptr), torch.from_numpy(block.indices)
         cosines = sampled_dots(pointers, columns, vectors[first : first + ITEMS_PER_BLOCK], vectors).numpy()
         pairs = block.tocoo()
         items, others, common = pairs.row + first, pairs.col, pairs.data.astype(float)
+        for user in heavy:
+            common += user[items] * user[others]
         similarity = npmi(common, degrees[items], degrees[others], n_users) + cosine_weight * cosines
         passing = np.flatnonzero((similarity > threshold) & (common >= min_common) & (items != others))
         passing = passing[np.lexsort([-similarity[passing], items[passing]])]

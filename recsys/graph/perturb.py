@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recsys.data.split import Edges, Split, pair_keys, scramble
+from recsys.data.split import Edges, Split, hash64, pair_keys
 from recsys.errors import InputError
 from recsys.settings.evaluation import PerturbSettings
 
@@ -29,8 +29,8 @@ def perturbed(split: Split, settings: PerturbSettings) -> Split:
 
 
 def _bits(keys: np.ndarray, seed: int, purpose: int) -> np.ndarray:
-    # Twice, since the split was made by one round on the same keys, and these choices must owe nothing to that.
-    return scramble(scramble(keys), seed * len(PURPOSES) + purpose)
+    # Hash twice. The split hashed the same keys once, and these choices must be independent of it.
+    return hash64(hash64(keys), seed * len(PURPOSES) + purpose)
 
 
 def _below(bound: int, keys: np.ndarray, seed: int, purpose: int) -> np.ndarray:
@@ -47,7 +47,7 @@ def _chosen(edges: Edges, share: float, seed: int, purpose: int) -> np.ndarray:
 
 
 def _values(split: Split, liked: bool, keys: np.ndarray, seed: int) -> np.ndarray:
-    """Those of random training edges of that sign, so that a changed edge does not stand out by its rating."""
+    """Draws the values of random edges of that sign, so that a changed edge does not stand out by its rating."""
     values = split.train.values[(split.train.values >= split.threshold) == liked]
     return values[_below(len(values), keys, seed, VALUE)]
 

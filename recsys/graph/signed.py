@@ -151,7 +151,7 @@ def training_graph(split: Split, settings: Settings, signed: bool, needs_dislike
 
     real = train if signed or choice.startswith("all") else train[~liked if choice == "dislikes" else liked]
     edges = real | _noise(split, int((~liked).sum()), settings.seed) if choice.endswith("noise") else real
-    # What the evaluator hides is no negative either.
+    # An item that the evaluator hides is never drawn as a negative.
     seen = edges if signed or not settings.eval.mask_dislikes else edges | train if "noise" in choice else train
     signs = liked if signed else np.ones(len(edges), dtype=bool)
     graph = SignedGraph(

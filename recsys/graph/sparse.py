@@ -171,7 +171,7 @@ class _RowSums(torch.autograd.Function):
 
 
 def take(x: Tensor, nodes: Tensor) -> Tensor:
-    """The rows of x for distinct, ascending nodes. All of them cost nothing."""
+    """Returns the rows of x for distinct, ascending nodes. Asking for all rows makes no copy."""
     return x if len(nodes) == len(x) else x.index_select(0, nodes)
 
 

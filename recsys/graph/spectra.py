@@ -11,7 +11,7 @@ OVERSAMPLING = 32
 
 
 def leading_eigenvectors(matrix: scipy.sparse.sparray, count: int) -> Tensor:
-    """Those of a symmetric matrix's largest eigenvalues, padded with zeros where it is too small to have so many."""
+    """Returns the leading eigenvectors of a symmetric matrix, padded with zeros if it has too few."""
     size = matrix.shape[0]
     start = fixed_uniform(size, seed=0, device=torch.device("cpu")).numpy().astype(matrix.dtype)
     _, vectors = scipy.sparse.linalg.eigsh(matrix, min(count, size - 1), which="LA", v0=start, tol=1e-4, rng=0)

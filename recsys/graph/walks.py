@@ -11,10 +11,10 @@ from recsys.graph.sparse import SparseMatrix
 WALKERS_PER_CHUNK = 1 << 20
 
 
-def next_entries(graph: SparseMatrix, nodes: Tensor, chances: Tensor) -> Tensor:
+def next_entries(graph: SparseMatrix, nodes: Tensor, draws: Tensor) -> Tensor:
     """For each node, which must have an edge, the entry of its row that a number in [0, 1) picks."""
     starts, degrees = graph.pointers.index_select(0, nodes), graph.pointers.diff().index_select(0, nodes)
-    return starts + torch.minimum((chances * degrees).int(), degrees - 1)
+    return starts + torch.minimum((draws * degrees).int(), degrees - 1)
 
 
 def important_neighbours(graph: SparseMatrix, neighbours: int, walks: int, hops: int) -> SparseMatrix:
@@ -59,16 +59,16 @@ def _by_column(matrix: scipy.sparse.sparray) -> scipy.sparse.sparray:
     return matrix @ scipy.sparse.diags_array(1 / np.maximum(matrix.sum(axis=0), 1))
 
 
-def signed_paths(graph: SparseMatrix, liked: Tensor, chances: Tensor) -> tuple[SparseMatrix, Tensor]:
-    """One walk from every directed edge, of 1 + len(chances) hops; `liked` has the sign of each entry.
+def signed_paths(graph: SparseMatrix, liked: Tensor, draws: Tensor) -> tuple[SparseMatrix, Tensor]:
+    """One walk from every directed edge, of 1 + len(draws) hops; `liked` has the sign of each entry.
 
     Each node reached without a revisit pairs up with the start. Returns the pairs, and a number for each one's signs.
     """
     entries = torch.arange(len(liked), device=liked.device)
     trail, kinds, fresh = [graph.rows], [torch.ones_like(graph.rows)], [torch.ones_like(liked)]
-    for hop in range(len(chances) + 1):
+    for hop in range(len(draws) + 1):
         if hop:
-            entries = next_entries(graph, trail[-1], chances[hop - 1])
+            entries = next_entries(graph, trail[-1], draws[hop - 1])
         nodes, is_fresh = graph.columns.index_select(0, entries), fresh[-1]
         for earlier in trail[-2::-2]:  # on the same side of the graph
             is_fresh = is_fresh & (nodes != earlier)
@@ -76,6 +76,6 @@ def signed_paths(graph: SparseMatrix, liked: Tensor, chances: Tensor) -> tuple[S
         fresh.append(is_fresh)
         kinds.append(2 * kinds[-1] + liked.index_select(0, entries))
     kept = torch.stack(fresh[1:], dim=1).flatten().nonzero()[:, 0]
-    rows = graph.rows.index_select(0, kept // (len(chances) + 1))
+    rows = graph.rows.index_select(0, kept // (len(draws) + 1))
     columns, kind = (torch.stack(steps[1:], dim=1).flatten().index_select(0, kept) for steps in (trail, kinds))
     return SparseMatrix(rows, columns, graph.values.new_ones(len(kept)), graph.shape, graph.backend), kind - 2

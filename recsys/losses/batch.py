@@ -11,7 +11,7 @@ from recsys.graph.dense import squared_lengths
 from recsys.graph.pairs import pair_scores
 
 PairScore = Callable[[Tensor, Tensor], Tensor]
-MANY_PAIRS = 1 << 14  # from which on dot products are faster without gathering the vectors
+MANY_PAIRS = 1 << 14  # From this many pairs, dot products are faster without gathering.
 
 
 def pair_dots(users: Tensor, items: Tensor) -> Tensor:

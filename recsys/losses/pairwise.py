@@ -22,7 +22,7 @@ class BPR(RankingLoss):
 
 
 def _dislikes_mislead(graph: SignedGraph) -> bool:
-    """Whether raising them would bury the likes: they are the majority, and what is met most is not liked most."""
+    """Checks whether dislikes are the majority, and the most seen items are not the most liked ones."""
     degrees = torch.stack([graph.item_degrees("likes"), graph.item_degrees()]).double()
     return graph.dislike_share > 0.5 and bool(degrees.corrcoef()[0, 1] < 0.5)
 

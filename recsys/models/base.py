@@ -66,7 +66,7 @@ class Recommender(nn.Module):
         raise NotImplementedError
 
     def base_score(self, user: int, item: int) -> float:
-        """The rest of that score, which owes nothing to the user's edges."""
+        """Returns the part of that score which does not depend on the user's edges."""
         return 0.0
 
     def edits(self) -> pl.DataFrame | None:
@@ -91,7 +91,7 @@ class SolvedModel(Recommender):
         raise NotImplementedError
 
     def count_parameters(self) -> int:
-        """A solver keeps what it learns in buffers. Those of integers are indices."""
+        """Counts the float buffers, where a solver keeps what it learns. Integer buffers are only indices."""
         return sum(tensor.numel() for tensor in self.state_dict().values() if tensor.is_floating_point())
 
 

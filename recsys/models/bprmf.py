@@ -13,7 +13,10 @@ class BPRMF(EmbeddingModel):
     """Matrix factorisation (Rendle et al., 2009): Z = E."""
 
     def __init__(
-        self, graph: SignedGraph, dim: Dim, init_std: Annotated[Positive, "of the initial values"] = 0.1
+        self,
+        graph: SignedGraph,
+        dim: Dim,
+        init_std: Annotated[Positive, "the standard deviation of the initial values"] = 0.1,
     ) -> None:
         super().__init__(graph, dim, init_std=init_std)
 

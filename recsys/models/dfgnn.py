@@ -51,7 +51,7 @@ class DFGNN(EmbeddingModel):
         return batch.liked * self.like_weight
 
     def penalty(self, batch: Batch) -> Tensor:
-        return batch.half_mean_square(batch.z)  # on the table, the linear layers would grow to undo it
+        return batch.half_mean_square(batch.z)  # The layers would undo an L2 on the table.
 
     def loss_terms(self, batch: Batch) -> dict[str, Tensor]:
         table = batch.with_embeddings(unit_rows(rows_of(self.table, batch.nodes)))

@@ -12,7 +12,7 @@ from recsys.models.search import Choices, Point
 from recsys.settings.kinds import Auto, Positive, Signed
 
 MATRICES_AT_PEAK = 3.2
-# Few, since each takes a solve.
+# There are few values, since each one takes a solve.
 CHOICES: Choices = {"dislike_weight": (0.5, [-0.25, 0, 0.5, 1]), "ridge": (200, [50, 200, 800])}
 
 

@@ -1,4 +1,4 @@
-"""What a graph says of its items whoever looks at them: the chance of a like, and what is current."""
+"""Signals about items that need no user history: the probability of a like, and recent popularity."""
 
 from typing import NamedTuple
 

@@ -28,7 +28,7 @@ class SelfTuningModel(SolvedModel):
         return self.start | self.chosen
 
     def moving(self, adopt: Adopt) -> Adopt:
-        """A function that gives the model the settings of a point. `adopt` does what a change of them needs."""
+        """Returns a function that applies a point's settings. It calls `adopt` whenever they change."""
         adopted = None
 
         def move_to(point: Point) -> None:
@@ -43,7 +43,7 @@ class SelfTuningModel(SolvedModel):
         return {name: values for name, values in self.space.items() if name not in idle}
 
     def search(self, validate: Validate, adopt: Adopt = lambda _: None, idle: Sequence[str] = ()) -> dict[str, float]:
-        """What `solve` returns. `adopt` readies the model for each point, and `idle` settings stay at their start."""
+        """Runs the search for `solve`. `adopt` fits the model to each point, and `idle` settings are not searched."""
         move_to = self.moving(adopt)
 
         def merit(point: Point) -> float:

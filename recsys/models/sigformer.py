@@ -14,7 +14,7 @@ from recsys.losses.batch import Batch
 from recsys.models.base import EmbeddingModel
 from recsys.settings.kinds import Count, Dim, Hops, Layers, Signed
 
-EXPONENTIAL_CAP = 5.0  # the authors' softmax caps each term, and a true one is another model
+EXPONENTIAL_CAP = 5.0  # The authors cap each term of the softmax, which changes the model.
 
 
 class SIGformer(EmbeddingModel):
@@ -50,8 +50,8 @@ class SIGformer(EmbeddingModel):
     def walk(self, layer: int) -> tuple[SparseMatrix, Tensor]:
         """New walks at each step of training, and always the same ones for scoring."""
         shape, device = (self.hops - 1, len(self.edges.rows)), self.spectrum.device
-        chances = torch.rand(shape).to(device) if self.training else fixed_uniform(*shape, seed=layer, device=device)
-        return signed_paths(self.edges, self.edges.values > 0, chances)
+        draws = torch.rand(shape).to(device) if self.training else fixed_uniform(*shape, seed=layer, device=device)
+        return signed_paths(self.edges, self.edges.values > 0, draws)
 
     def encode(self, nodes: Tensor) -> Tensor:
         x: Tensor = self.table.weight

@@ -42,9 +42,9 @@ Blend = Callable[[Tensor, Tensor, Tensor | slice], Tensor]  # filtered histories
 
 
 class SignedFilter(LinearModel):
-    """Our own: where a user looks, times what is current, times whether they will like it there.
+    """Our own model. A score is the user's interest in an item, times its trend, times the chance of a like.
 
-    look = r_u D_i^-h F D_i^c      F: a low-pass filter on the item graph of R⁺ + w R⁻, since a dislike is a look too
+    look = r_u D_i^-h F D_i^c      F: a low-pass filter on the item graph of R⁺ + w R⁻, since a dislike shows interest
     s_ui = (look_ui · trend_i^γ + β · recent likes_i) · P(u likes i)^q
     """
 
@@ -66,7 +66,9 @@ class SignedFilter(LinearModel):
         item_power: Annotated[Fraction, "b: normalises by the items' degrees"],
         tail_curve: Annotated[Exponent | Auto, "κ: how steeply the filter falls beyond rank k"] = 0.0,
         prior_weight: Annotated[Weight | Auto, "β: the weight of recent likes, where 1 is an average history's"] = 0.0,
-        half_life: Annotated[HalfLife | Auto | None, "of a like, as a share of the span of time; null: no time"] = None,
+        half_life: Annotated[
+            HalfLife | Auto | None, "a like's half-life, as a share of the time span; null: none"
+        ] = None,
         trend_power: Annotated[Exponent | Auto, "γ: favours items that are liked more now than before"] = 0.0,
         user_bias: Annotated[Switch, "whether P(like) allows for users who like more or less than others"] = False,
         max_rank: Annotated[Dim, "the eigenpairs that are worked out, and so the largest k that is searched"] = 512,
@@ -117,7 +119,7 @@ class SignedFilter(LinearModel):
         return self._rank() * (self.graph.n_items + 1)
 
     def known_users(self) -> Tensor:
-        return self.graph.known_users | self.uses_time  # what is current serves anybody
+        return self.graph.known_users | self.uses_time  # Recent popularity needs no history.
 
     def _filter(self) -> tuple[float, float, Tensor, Tensor]:
         rank, shape = self._rank(), map(self.settings.__getitem__, FILTER)
@@ -142,7 +144,9 @@ class SignedFilter(LinearModel):
         prior, power = settings["prior_weight"], settings["like_rate_power"]
         if prior:
             prior *= float((self._filtering()(self.items.average_history(settings["history_power"])) * weights).max())
-        priors = torch.where(guests.known_users, abs(prior), 1.0)[:, None]  # without a history, it is all there is
+        priors = torch.where(guests.known_users, abs(prior), 1.0)[
+            :, None
+        ]  # A user without a history has only this term.
 
         def blend(filtered: Tensor, users: Tensor, items: Tensor | slice) -> Tensor:
             scores = filtered.mul_(weights[items]).addcmul_(priors[users], current.likes[items])

@@ -63,7 +63,7 @@ class AlternatingFactorisation(SolvedModel):
         return trials | {"loss": self._sweep(self.users, self.items)}
 
     def _choose_ridge(self, validate: Validate) -> dict[str, float]:
-        """Raises it while a few sweeps gain by that. They have a start of their own, so a resumed run chooses alike."""
+        """Raises the ridge while that helps after a few sweeps. They start afresh, so a resumed run chooses alike."""
         start = fixed_uniform(self.graph.n_nodes, self.users.shape[1], seed=0, device=self.users.device)
         scores: dict[float, float] = {}
         for self.ridge in RIDGES:

@@ -1,4 +1,4 @@
-"""What is said with a table of results: a legend that is fit to print, and notes for its author and the page."""
+"""The text under a table of results: a legend for print, and notes for the author."""
 
 import math
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ def _marks(comparisons: Sequence[Comparison], metrics: list[str]) -> list[str]:
 
 
 def legend(comparisons: Sequence[Comparison], metrics: list[str], with_spread: bool = True) -> list[str]:
-    """All that a reader of the printed table needs, in order not to be misled."""
+    """Returns the sentences that a reader needs to interpret the printed table."""
     sentences = [*_seeds(comparisons, with_spread), *_marks(comparisons, metrics)]
     if any(row.chosen.is_cut_short for comparison in comparisons for row in comparison.rows):
         sentences.append(f"{CUT_SHORT} Training was cut short; no * is given where that could explain a difference.")

@@ -58,7 +58,7 @@ def training(runs: Sequence[Run]) -> list[str]:
 
 
 def given_lists(runs: Sequence[Run]) -> list[str]:
-    """What was amiss in other systems' lists, such as users who have none."""
+    """Describes problems in other systems' lists, such as users who have none."""
     notes = (f"{run.method}: {note}" for run in runs if run.is_given for note in run.metrics["lists"]["notes"])
     return list(dict.fromkeys(notes))
 

@@ -49,7 +49,7 @@ class Setting:
 
     @property
     def command(self) -> str:
-        """What repeats every seed."""
+        """Returns the command that repeats all the seeds."""
         scorings = [run.metrics.get("lists", run.metrics.get("rescored")) for run in self.runs]
         trained = [run.folder for run, scoring in zip(self.runs, scorings, strict=True) if scoring is None]
         commands = list(map(shlex.join, commands_of(trained))) if trained else []
@@ -66,7 +66,7 @@ class Setting:
 
     @property
     def merit(self) -> float:
-        """What settings and rows are chosen by, from validation alone. Other systems' lists have none."""
+        """Returns the validation score by which settings and rows are chosen. Other systems' lists have none."""
         return self.runs[0].settings.eval.merit(self.valid) if self.valid else -math.inf
 
     @property
@@ -75,11 +75,11 @@ class Setting:
 
     @property
     def seconds(self) -> float:
-        """Of training, the median over the seeds."""
+        """Returns the median training time over the seeds."""
         return median(run.metrics["seconds"]["training"] for run in self.runs)
 
     def value_of(self, key: str) -> Any:
-        """What a setting came to, where it was left to the model or to the data."""
+        """Returns a setting's value, with `auto` replaced by what was chosen."""
         run = self.runs[0]
         value = run.recipe.get(key)
         if value == "auto":
@@ -105,7 +105,7 @@ class Row:
 
     @property
     def searches(self) -> list[dict[str, Any]]:
-        """Those of `tune` that its settings came from."""
+        """Returns the records of the `tune` studies that its settings came from."""
         tunings = [setting.runs[0].manifest.get("tuned") for setting in self.settings]
         return list({tuned["file"]: tuned for tuned in tunings if tuned}.values())
 
@@ -172,7 +172,7 @@ class Comparison:
 
     @property
     def dislike_metrics(self) -> list[str]:
-        """None where no dislike is held out."""
+        """Returns the metrics on dislikes, or an empty list if no dislike is held out."""
         return [metric for metric in (self.dislike_rate, SIGN_AUC) if self.having(metric)]
 
     @property

@@ -74,7 +74,7 @@ class ReportConfig(Section):
 
 
 class ConfigError(InputError):
-    """About the content of the config. `build` adds the file's name."""
+    """An error in the config's content. `build` adds the file's name."""
 
 
 def read_config(source: str | PathLike | Mapping[str, Any] | None) -> ReportConfig:

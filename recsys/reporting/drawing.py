@@ -60,7 +60,7 @@ def new_axes(x_label: str, y_label: str, width: float = WIDTH, height: float = 2
 
 
 def logarithmic_x(axes: Axes) -> None:
-    """With at least two labelled ticks, however close its points lie."""
+    """Makes the x axis logarithmic, with at least two labelled ticks."""
     axes.set_xscale("log")
     low, high = axes.dataLim.intervalx
     steps = (1, 2, 5) if high < 300 * low else (1,)
@@ -75,7 +75,7 @@ def logarithmic_x(axes: Axes) -> None:
 
 
 def legend_below(axes: Axes) -> None:
-    """The figure grows, so that the plot keeps its size."""
+    """Adds the legend below the plot, and enlarges the figure to hold it."""
     figure, (handles, labels) = axes.get_figure(root=True), axes.get_legend_handles_labels()
     assert figure is not None
     if labels:

@@ -45,7 +45,7 @@ def _accuracy(comparison: Comparison) -> str:
 
 
 def _dislikes(comparison: Comparison) -> list[str]:
-    """Against the most accurate other row, since a model that finds nothing has the fewest dislikes."""
+    """Compares dislikes with the most accurate other row, since a model that finds nothing has the fewest."""
     metric, featured = comparison.dislike_rate, featured_row(comparison)
     if not featured or not featured.chosen.has(metric):
         return []

@@ -47,7 +47,7 @@ def write(sections: list[Section], folder: Path, overwrite: bool = False) -> Non
     ours = _unedited_files(folder)
     if not overwrite and (foreign := [name for name in files if name not in ours and (folder / name).exists()]):
         raise InputError(
-            f"{folder / foreign[0]} is not as an earlier report wrote it, so it is kept. "
+            f"{folder / foreign[0]} was edited, or is not from an earlier report, so it is kept. "
             "Choose another --out, or add --overwrite."
         )
     hashes = {name: [hashlib.sha256(content).hexdigest()[:HASH_LENGTH]] for name, content in files.items()}
@@ -63,7 +63,7 @@ def write(sections: list[Section], folder: Path, overwrite: bool = False) -> Non
 
 
 def _unedited_files(folder: Path) -> dict[str, list[str]]:
-    """Those of an earlier report, each with its hash. An index that is a plain list has no hashes to check."""
+    """Returns an earlier report's unedited files and their hashes. A plain list as index has no hashes to check."""
     listed = read_json(folder / OWN_FILES) if (folder / OWN_FILES).exists() else {}
     found = {name: hash_file(folder / name) for name in listed if (folder / name).is_file()}
     return {name: [now] for name, now in found.items() if isinstance(listed, list) or now in listed[name]}

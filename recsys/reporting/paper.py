@@ -43,7 +43,7 @@ def _metric_heading(comparison: Comparison, metric: str) -> Cell:
 
 
 def _table(comparisons: Sequence[Comparison], pairs: Pairs, name: str) -> Table:
-    """All but the cells."""
+    """Builds the table's title, legend and notes, without its cells."""
     config, labels = comparisons[0].config, [comparison.label for comparison in comparisons]
     datasets = joined(labels) if len(labels) <= MOST_NAMED else f"{len(labels)} datasets"
     shown = list(dict.fromkeys(metric for _, metric in pairs))

@@ -136,6 +136,15 @@
       models:
         ngcf: [0.0579, 0.0477]
         lightgcn: [0.0649, 0.0530]
+- source: BSL paper
+  citation: BSL on LightGCN, by way of a third party's summary; the highest figures that we know of
+  protocol: LightGCN's train and test files, with no validation part; compare with refit=true
+  datasets:
+    yelp2018:
+      sizes: {users: 31668, items: 38048, edges: 1561406, dislike_share: 0.0}
+      metrics: [recall@20, ndcg@20]
+      models:
+        BSL: [0.0744, 0.0617]
 - source: SiReN's code
   citation: A user's run of cw-seo/SiReN-reco, reported in its issue tracker; fold and epoch not stated
   protocol: one of five 80/20 folds, with no validation part; compare with dataset.fold=1 refit=true

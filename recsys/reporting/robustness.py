@@ -12,7 +12,7 @@ from recsys.reporting.words import joined, percent, perturbation_title
 
 @dataclass(frozen=True)
 class Curves:
-    """Of all models, along one key of `perturb`."""
+    """Holds every model's curve along one key of `perturb`."""
 
     key: str
     held: Perturbation  # what else is perturbed, alike at every level
@@ -33,7 +33,7 @@ class Curves:
 
     @property
     def rows(self) -> list[Row]:
-        """Those that were run on perturbed edges."""
+        """Returns the rows that were run on perturbed edges."""
         rows = {row.name: row for level in self.levels.values() for row in level.rows if row.example.perturbation}
         return sorted(rows.values(), key=lambda row: row.position)
 
@@ -45,7 +45,7 @@ class Curves:
         return {value: row.chosen for value, level in self.levels.items() if (row := level.row(name))}
 
     def change(self, name: str) -> Cell:
-        """From the mildest level to the harshest."""
+        """Returns the change from the mildest level to the harshest."""
         last = self.harshest.row(name) if len(self.levels) > 1 else None
         return change(last, self.mildest.row(name), self.mildest.select) if last else Cell(MISSING)
 
@@ -55,7 +55,7 @@ class Curves:
         return f"Test {metric} on {comparison.label} by the share of {comparison.setting_title(self.key)}{held}"
 
     def conditions(self) -> list[str]:
-        """All but the perturbation that differs along a curve."""
+        """Describes what else differs along a curve, apart from the perturbation."""
         sentences = []
         for row in self.rows:
             along = replace(row, settings=list(self.points(row.name).values()))
@@ -67,7 +67,7 @@ class Curves:
 
 
 def _pooled(draws: list[Comparison], main: Comparison) -> Comparison:
-    """One level. A row keeps the setting that the main table chose, wherever that was run."""
+    """Pools the runs of one level. A row keeps the setting that the main table chose, wherever that was run."""
 
     def kept(row: Row) -> Setting:
         usual = (main.row(row.name) or row).example.recipe

@@ -47,7 +47,7 @@ class Run:
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
-        """With a hash for each further input that the model read. A perturbation is a test, and no choice to make."""
+        """Returns the recipe, plus a hash of each side input that the model read, and without the perturbation."""
         recipe = {key: value for key, value in self.settings.recipe().items() if not key.startswith("perturb.")}
         return recipe | {f"data.{name}": self.manifest["hashes"].get(name) for name in self.metrics["inputs"]}
 
@@ -85,7 +85,7 @@ class Run:
 
     @property
     def method(self) -> str:
-        """What a sentence calls it."""
+        """Returns the run's name for use in a sentence."""
         edges = self.settings.graph.edges
         return self.row_label or self.settings.model.name + f" on {GRAPH_NAMES[edges]}" * (edges != "likes")
 

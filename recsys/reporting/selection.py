@@ -32,7 +32,7 @@ def _among(names: Iterable[str], wanted: str) -> str:
 
 
 def _matching(runs: Sequence[Run], choice: Choice, who: str) -> list[Run]:
-    """Those with the values of `where`. A run that lacks a key, as one of another loss may, does not match."""
+    """Returns the runs that match `where`. A run that lacks a key, as one of another loss may, does not match."""
     for key, value in choice.where.items():
         if not (having := [run for run in runs if key in run.flat]):
             raise ConfigError(f"{who} has no setting {key}.{suggest(key, runs[0].flat)} A run's config.yaml has them.")
@@ -54,7 +54,7 @@ def _numbered(names: Sequence[str]) -> list[str]:
 
 
 def chosen_datasets(runs: Sequence[Run], config: ReportConfig) -> list[Dataset]:
-    """Each has one ground truth."""
+    """Groups the runs into datasets, each with one ground truth."""
     if config.datasets:
         groups = [_runs_of_dataset(runs, choice) for choice in config.datasets]
         given = [choice.label for choice in config.datasets]
@@ -97,7 +97,7 @@ def named_rows(runs: Sequence[Run], config: ReportConfig) -> dict[RowName, set[R
 
 
 def _methods(runs: Sequence[Run]) -> list[tuple[RowName, list[Run]]]:
-    """Of one model: another label, sampler, loss or training graph makes a row of its own."""
+    """Splits one model's runs into rows, by label, sampler, loss and training graph."""
     trained = [run for run in runs if not run.is_given]
     told_apart = [key for key in ROW_KEYS[:2] if len({run.recipe[key] for run in trained}) > 1]
     shows_graph = any(run.settings.graph.edges != "likes" for run in trained)
@@ -115,7 +115,7 @@ def _methods(runs: Sequence[Run]) -> list[tuple[RowName, list[Run]]]:
 
 
 def _shared_out(runs: Sequence[Run], choices: Sequence[RowChoice]) -> list[tuple[RowChoice, list[Run]]]:
-    """A run that suits several rows goes to the one that says most, so a model's row never picks its own ablation."""
+    """Assigns each run to the most specific row that it matches, so a model's row never picks its own ablation."""
     matches = []
     for choice in choices:
         own = [run for run in runs if choice.model == run.settings.model.name]
@@ -158,7 +158,7 @@ def _chosen_rows(choice: RowChoice, runs: list[Run], config: ReportConfig) -> li
 
 
 def with_known_names(config: ReportConfig, runs: Sequence[Run]) -> ReportConfig:
-    """With each metric as the runs spell it. A metric or a setting that no run has is refused."""
+    """Spells each metric as the runs do, and refuses a metric or setting that no run has."""
     metrics = list(dict.fromkeys(metric for run in runs for metric in run.metrics["test"]))
     kinds = [*metrics, *(metric.partition("@")[0] for metric in metrics)]
     keys = list({key: None for run in runs for key in run.choices})

@@ -97,7 +97,7 @@ def starred_cells(comparison: Comparison, metric: str) -> dict[str, Cell]:
 
 
 def change(row: Row, base: Row | None, metric: str, direction: int = 1) -> Cell:
-    """As a share of the base's figure."""
+    """Returns the difference from the base row, as a share of the base's figure."""
     if base is None or not (reference := base.chosen.mean("test", metric)):
         return number(math.nan)
     cell = number(direction * (row.chosen.mean("test", metric) - reference) / abs(reference) + 0.0, "+.1%")
@@ -105,7 +105,7 @@ def change(row: Row, base: Row | None, metric: str, direction: int = 1) -> Cell:
 
 
 def gain(comparison: Comparison, metric: str) -> Cell:
-    """Of the featured row over the best other. It is positive where that row is better, whichever way is better."""
+    """Returns the featured row's gain over the best other row. It is positive if the featured row is better."""
     if not (featured := featured_row(comparison)):
         return number(math.nan)
     best_other = next((row for row in comparison.having(metric) if row is not featured), None)
@@ -113,6 +113,6 @@ def gain(comparison: Comparison, metric: str) -> Cell:
 
 
 def untested(comparison: Comparison, metrics: list[str]) -> list[str]:
-    """Those of these metrics on which no difference could be tested."""
+    """Returns the metrics on which no difference could be tested."""
     tests = {metric: against_the_rest(comparison, metric) for metric in metrics}
     return [metric for metric, tested in tests.items() if tested and all(math.isnan(one.p) for one in tested)]

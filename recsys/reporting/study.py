@@ -27,7 +27,7 @@ def study(comparison: Comparison, with_plots: bool) -> tuple[list[Table], list[P
     notes, of_each_row = [], []
     for row in comparison.rows:
         if row.example.is_given:
-            notes.append(f"{row.label} is left out, since it is lists and no model.")
+            notes.append(f"{row.label} is left out, since it has only lists and no model.")
             continue
         try:
             trained = load(row.example.folder.path)

@@ -28,7 +28,7 @@ def store_file(uri: str) -> Path | None:
     if found := _SQLITE.match(uri):
         return Path(unquote(found["path"])).absolute()
     if _MISTYPED_SERVER.match(uri):
-        raise InputError(f"{uri} is no address of MLflow's. Write a server as http://HOST:PORT.")
+        raise InputError(f"{uri} is not an MLflow address. Write a server as http://HOST:PORT.")
     return None if _MLFLOWS_OWN.match(uri) else Path(uri).expanduser().absolute()
 
 
@@ -38,14 +38,14 @@ def local_path(uri: str) -> Path | None:
 
 
 def store_uri(uri: str) -> str:
-    """As MLflow spells the address, and with the same meaning in any working folder."""
+    """Returns the address as MLflow spells it, with any path made absolute."""
     if file := store_file(uri):  # unquoted, a % or ? would open another database
         return f"sqlite:///{quote(str(file))}{found['options'] if (found := _SQLITE.match(uri)) else ''}"
     return folder.as_uri() if (folder := local_path(uri)) else uri
 
 
 def with_absolute_store(settings: Settings) -> Settings:
-    """Also remembers that the user has chosen this store."""
+    """Makes the store's address absolute, and records that the user chose it."""
     if not (uri := settings.tracking.uri):
         return settings
     if not (path := local_path(uri)):
@@ -55,7 +55,7 @@ def with_absolute_store(settings: Settings) -> Settings:
 
 
 def with_other_store(settings: Settings, uri: str | None) -> Settings:
-    """Consent to send the data to the run's own server does not carry over, while a refusal does."""
+    """Switches to another store. Consent to upload data does not carry over to it, but a refusal does."""
     return settings.changed({"tracking.uri": uri, "tracking.upload_data": settings.tracking.upload_data and AUTO})
 
 
@@ -68,7 +68,7 @@ def _server_receipt(uri: str) -> Path:
 
 
 def require_known_server(uri: str | None, folder: Path) -> None:
-    """A folder may come from anywhere, and a server that it names would be sent the user's MLflow login."""
+    """Refuses a server that only the run folder names, since it would be sent the user's MLflow login."""
     if uri and not local_path(uri) and uri != uri_from_environment() and not _server_receipt(uri).exists():
         raise InputError(
             f"{folder} logs to a server that you have not used from here. To contact it, add --tracking-uri '{uri}'."

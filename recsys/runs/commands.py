@@ -11,7 +11,7 @@ _NOT_REPEATED = ("seed", "run_dir", "cache_dir", "tracking", "dataset.download")
 
 
 def is_repeated(key: str) -> bool:
-    """Whether a repeat shares this setting: all do but the seed, which is given apart, and those of the machine."""
+    """Checks whether a repeat must share this setting. That holds for all but the seed and the machine's."""
     return not is_under(key, _NOT_REPEATED)
 
 
@@ -22,7 +22,7 @@ def evaluation_of(folder: RunFolder) -> dict[str, Any]:
 
 
 def commands_of(seeds: Sequence[RunFolder]) -> list[list[str]]:
-    """The words that repeat the runs of one setting. Python's data may have come from memory, so a folder stands in."""
+    """Returns the commands that repeat these runs. A run made in Python is repeated from its folder."""
     if "mlflow_run_id" not in seeds[0].manifest():
         notes = [(folder, evaluation_of(folder)) for folder in seeds]
         return [

@@ -21,7 +21,7 @@ def libraries() -> dict[str, str]:
 
 
 def code_identity() -> list[str]:
-    """Of this package and of the libraries that do its arithmetic."""
+    """Returns this package's hash and the versions of the numerical libraries."""
     return [package_hash(), *(libraries()[name] for name in NUMERICAL_LIBRARIES)]
 
 
@@ -50,7 +50,7 @@ def describe(settings: Settings) -> dict[str, Any]:
 
 
 def differences(manifest: dict[str, Any], settings: Settings) -> dict[str, str]:
-    """What is not as a run recorded it, in words, under the keys code, data, libraries, hardware and threads."""
+    """Describes what has changed since a run, under the keys code, data, libraries, hardware and threads."""
 
     def change(before: Any, after: Any) -> list[str]:
         if not isinstance(before, dict):

@@ -55,7 +55,7 @@ def slug(text: str) -> str:
 
 
 def read_index(path: Path) -> dict[str, Any]:
-    """That of the sweep in this folder, or nothing."""
+    """Returns the index of the sweep in this folder, or an empty dict."""
     try:
         return read_json(path / INDEX) if (path / INDEX).exists() else {}
     except ValueError:
@@ -86,7 +86,7 @@ class RunFolder:
 
     @classmethod
     def create(cls, path: Path, settings: Settings, split: Split, outcome: Outcome | None = None, **facts: Any) -> Self:
-        """The folder appears whole or not at all."""
+        """Creates the folder atomically."""
         require_vacant(path)
         manifest: dict[str, Any] = {
             "format": FORMAT,
@@ -145,7 +145,7 @@ class RunFolder:
             raise InputError(f"{self.path} is not finished: its status is {status}. Finish it with `recsys resume`.")
 
     def settings(self, trust_code: bool = False) -> Settings:
-        """Its `config_dirs` say where outside code may be imported from, which depends on the trust in this folder."""
+        """Returns the run's settings. Their `config_dirs` lead to its copy of outside code only if it is trusted."""
         with self._reading("config.yaml") as file:
             content = yaml.load(file.read_bytes(), yaml.CSafeLoader)
             settings = check(migrate_settings(content, self.manifest()["format"], self.path))
@@ -158,7 +158,7 @@ class RunFolder:
         return settings.model_copy(update={"config_dirs": folders})
 
     def settings_to_continue(self) -> Settings:
-        """With the run's own number of threads, which decides the order of sums, and with what `resume` was given."""
+        """Returns the settings for `resume`. They keep the run's threads, which decide the order of sums."""
         manifest = self.manifest()
         threads = {"trainer.threads": manifest["threads"]} if "threads" in manifest else {}
         return self.settings().changed(threads | manifest.get("machine", {}))
@@ -233,7 +233,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held while a process works on the run. The system lets go of it if that process is killed."""
+        """Locks the run for this process. The system releases the lock if the process is killed."""
         try:
             lock = FileLock(self.path / ".lock").acquire(blocking=False)
         except Timeout:

@@ -87,7 +87,7 @@ def _catch_up(folder: RunFolder) -> None:
 
 
 def has_ended(folder: RunFolder) -> bool:
-    """Whether no process is at work on the run. If its own was killed outright, the folder says so from now on."""
+    """Checks that no process is running this job. If its process was killed, this records that in the folder."""
     if folder.status() == RUNNING:
         with suppress(InputError), folder.locked():
             if folder.status() == RUNNING:

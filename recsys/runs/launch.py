@@ -82,7 +82,7 @@ class _Orders:
         return json.loads(self.store.get(f"recsys/order/{self.count}"))
 
     def part(self) -> None:
-        """The store may live in the first process, which therefore stays until the others have their last order."""
+        """Ends the launch. The first process may host the store, so it waits until the others have read from it."""
         keys = [f"recsys/done/{self.count}/{rank}" for rank in range(self.size)]
         with suppress(RuntimeError):  # the others may be gone
             self.store.set(keys[self.rank], "")

@@ -109,7 +109,7 @@ def copy_run(tracker: Tracker, folder: RunFolder, sweep: Mapping[str, Any] | Non
 
 
 def _files(tracker: Tracker, folder: RunFolder) -> list[Path]:
-    """The smallest first, since a server that refuses a large one may hang up."""
+    """Lists the files to upload, smallest first, since a server that refuses a large one may hang up."""
     if gets_data(tracker.settings):
         files = [file for file in folder.path.glob("**/[!.]*") if file.is_file()]
     else:

@@ -9,7 +9,7 @@ SHOWN_LETTERS = 14
 
 
 def headline(identity: str, models: Iterable[str], datasets: Iterable[str]) -> str:
-    """The id goes first, since nothing else is sure to differ between two runs or sweeps."""
+    """Builds a name that starts with the id, since nothing else is sure to differ between two runs."""
     return f"{identity[:4]} {listed(models)} on {listed(datasets)}"
 
 

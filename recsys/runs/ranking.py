@@ -24,7 +24,7 @@ class Entry:
 
     @property
     def merit(self) -> float:
-        """Of the means of its seeds."""
+        """Returns the validation score of the mean over its seeds."""
         names = [self.rules.select] + [self.rules.limited] * (self.rules.max_dislike_rate is not None)
         return self.rules.merit({name: self.mean("valid", name) for name in names})
 
@@ -39,7 +39,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Of the settings on one ground truth and one perturbation. The first entry is the winner."""
+    """Ranks the settings on one ground truth and one perturbation. The first entry is the winner."""
 
     select: str
     perturbation: str
@@ -68,7 +68,7 @@ def ground_truth(manifest: Mapping[str, Any], settings: Settings) -> tuple[str, 
 
 
 def rankings(labels: Mapping[RunFolder, str]) -> list[Ranking]:
-    """From finished jobs and their labels. Jobs on perturbed edges compete only with those at the same level."""
+    """Ranks finished jobs, given with labels. Jobs on perturbed edges compete only with those at the same level."""
     truths: dict[tuple[str, ...], dict[str, Entry]] = {}
     for folder, label in labels.items():
         settings = folder.settings()

@@ -12,7 +12,7 @@ from recsys.settings.schema import Settings
 
 
 def gpus_to_share(settings: Settings) -> list[str]:
-    """Those that parallel jobs take turns on. There are none for jobs that name their own."""
+    """Returns the GPUs that parallel jobs share, or none if the jobs name their own."""
     return [] if settings.trainer.accelerator == "cpu" or isinstance(settings.trainer.devices, list) else visible_gpus()
 
 

@@ -103,7 +103,7 @@ def _connect(uri: str) -> "MlflowClient":
 
 
 def _create_store(file: Path) -> None:
-    """Under another name, since a store whose creation was cut short would stay broken."""
+    """Creates the store under a temporary name, since an interrupted creation would leave it broken."""
     from mlflow import MlflowClient
 
     pool = os.environ.get(POOL, "")
@@ -116,7 +116,7 @@ def _create_store(file: Path) -> None:
 
 
 def _store_lock(uri: str) -> AbstractContextManager:
-    """Making a store or an experiment is not safe under parallel jobs. Writing to one is."""
+    """Locks the store while it or an experiment is created. Ordinary writes need no lock."""
     if (file := store_file(uri)) is None:
         return nullcontext()
     if file.is_dir():
@@ -127,7 +127,7 @@ def _store_lock(uri: str) -> AbstractContextManager:
 
 @contextmanager
 def _database_lock(uri: str) -> Iterator[None]:
-    """The same for a database server. This connection also fails at once, where MLflow would try for 100 s."""
+    """Locks a database server likewise. Its connection fails at once, where MLflow would retry for 100 s."""
     from sqlalchemy import NullPool, create_engine, func, select
 
     with create_engine(uri, poolclass=NullPool).connect() as connection:

@@ -36,7 +36,7 @@ def finished_trials(study: optuna.Study) -> list[FrozenTrial]:
 
 
 def _is_finished(trial: FrozenTrial) -> bool:
-    """As opposed to a draw that was a repeat, and a trial that was cut off."""
+    """Checks that a trial ran to its end, and was neither a repeated draw nor interrupted."""
     is_scored = trial.state in (TrialState.COMPLETE, TrialState.PRUNED)
     return "seconds" in trial.user_attrs and (is_scored or "error" in trial.user_attrs)
 
@@ -46,7 +46,7 @@ def seconds_spent(study: optuna.Study) -> float:
 
 
 def values_of(trial: optuna.Trial | FrozenTrial) -> dict[str, Any]:
-    """To three digits, before the trial and not after it, so that the file holds the very settings that were tried."""
+    """Returns the values rounded to three digits. The trial runs with these, so the file holds what was tried."""
     return {key: float(f"{x:.3g}") if isinstance(x, float) else x for key, x in trial.params.items()}
 
 
@@ -58,7 +58,7 @@ def open_study(parent: Tracker, path: Path, study: optuna.Study, running: bool =
 
 
 def open_trial(parent: Tracker, study: optuna.Study, trial: optuna.Trial | FrozenTrial, running: bool) -> Tracker:
-    """It goes by the trial's place, so one that was cut off and is drawn again takes up its own MLflow run."""
+    """Opens a trial's MLflow run by its position, so an interrupted trial continues in the same run."""
     tracker, place = Tracker(parent.settings, lenient=True, by_hand=parent.by_hand), trial.user_attrs["place"]
     identity, parameters = hash_json([study.user_attrs["id"], place]), parent.settings.flat() | values_of(trial)
     tags = {"mlflow.parentRunId": parent.run_id, KIND_TAG: "trial"}
@@ -76,7 +76,7 @@ def close_trial(tracker: Tracker, trial: FrozenTrial) -> None:
 
 
 def copy_study(parent: Tracker, path: Path, study: optuna.Study) -> list[str]:
-    """Give the store all that it lacks of a study on which no process is at work. Returns what went wrong."""
+    """Give the store all that it lacks of a study that is not running. Returns what went wrong."""
     about = study.user_attrs
     status = KILLED if about["status"] == RUNNING else about["status"]
     open_study(parent, path, study, running=False)

@@ -71,7 +71,7 @@ def _all_finished(path: Path, index: Mapping[str, Any]) -> bool:
 
 
 def stored_index(path: Path, jobs: Mapping[str, Settings]) -> dict[str, Any]:
-    """With what an earlier release did not write, and with a true status if the sweep was killed outright."""
+    """Reads a sweep's index, fills in what format 1 lacks, and corrects the status of a killed sweep."""
     index = read_index(path)
     index = {"names": job_names(jobs, list(index["axes"])), "status": RUNNING} | index
     if index["status"] == RUNNING and not RunFolder(path).is_in_use():
@@ -99,7 +99,7 @@ def copy_sweep(
 
 
 def _copy_parent(tracker: Tracker, path: Path, index: Mapping[str, Any], jobs: Sequence[Settings]) -> None:
-    """All that a longer sweep would change is in tags and metrics, since a parameter can never be replaced."""
+    """Updates the parent run. It uses tags and metrics, since MLflow never lets a parameter change."""
     if not tracker.uri:
         return
     labels = {RunFolder(path / name): label for label, name in index["jobs"].items()}

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 RUN_DIR_TAG, FOLDER_ID_TAG, KIND_TAG = "recsys.run_dir", "recsys.id", "recsys.kind"
 FLUSH_SECONDS = 5
-WAITING_SHARE = 0.05  # of the time goes to a store that does not answer, once that is known
+WAITING_SHARE = 0.05  # At most this share of the time is spent retrying a store that is down.
 MAX_NAME_LENGTH, MAX_TAG_LENGTH, MAX_PARAMETER_LENGTH = 250, 5000, 6000  # MLflow's limits
 # As parameters, these would be axes of MLflow's comparison. config.yaml has them.
 _NOT_A_PARAMETER = re.compile(r".*\._target_|tracking\..*|(run|cache|data)_dir")
@@ -94,7 +94,7 @@ class Tracker:
         return next(iter(client.search_runs([self._experiment], query, max_results=1)), None)
 
     def id_of(self, identity: str) -> str | None:
-        """That of another run, such as a parent."""
+        """Returns the MLflow id of another run, such as a parent."""
         run = self._attempt(partial(self._search, identity))
         return run.info.run_id if run else None
 
@@ -221,5 +221,5 @@ class Tracker:
 
 
 def _plain(identity: str) -> str:
-    """It comes from a folder, and goes into a query."""
+    """Makes an id that was read from a folder safe to use in a query."""
     return re.sub(r"[^\w-]", "_", identity)

@@ -52,7 +52,7 @@ def _read(path: Path) -> Tuned:
 
 
 def candidates(settings: Settings) -> list[tuple[Path, Tuned]]:
-    """The tuned files that would apply on their split, the one that comes first at the front."""
+    """Returns the tuned files that would apply on their own split, in order of precedence."""
     if settings.tuned in (False, "paper"):
         return []
     files = [(path, _read(path)) for path in reversed(option_files("tuned", settings.config_dirs))]  # the user's first

@@ -89,7 +89,7 @@ class Study:
             raise InputError(f"{self.winner_file} was edited, so it is kept. Move it away to go on with the study.")
 
     def run(self, on_trial: Callable[[FrozenTrial], None], observer: Observer) -> Tuned:
-        """The journal gets all that MLflow shows, so that `sync` can make that again."""
+        """Runs the trials. The journal records all that MLflow shows, so that `sync` can rebuild it."""
         parent = Tracker(with_absolute_store(self.settings))
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / JOURNAL).touch()

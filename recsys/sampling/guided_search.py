@@ -8,10 +8,10 @@ MOST_CELLS = 1 << 26
 
 
 class GuidedSearch(nn.Module):
-    """Some lines with marks on them. The answer for a point is `answers[n]`, where n counts the marks on earlier lines
+    """Searches lines that carry marks. A point's answer is `answers[n]`, where n counts the marks on earlier lines
     and those at or below the point on its own.
 
-    Each line is cut into equal cells, the more the more marks it has. Most hold none, so a table answers for them.
+    Each line is cut into equal cells, in proportion to its marks. Most cells hold none, and need only a lookup.
     """
 
     keys: Tensor
@@ -30,7 +30,7 @@ class GuidedSearch(nn.Module):
         n_cells = (lengths >> shifts) + 1
         first_cells, line_starts = n_cells.cumsum(0) - n_cells, (lengths + 1).cumsum(0) - lengths - 1
         cells = first_cells[lines] + (marks >> shifts[lines])
-        answers = answers.int() if answers.max() < 2**31 else answers  # half the memory to wait for
+        answers = answers.int() if answers.max() < 2**31 else answers  # This halves the memory that a lookup reads.
         spans = cells.diff(prepend=cells.new_zeros(1), append=n_cells.sum()[None])
         table = answers.repeat_interleave(spans).index_fill_(0, cells, -1)
         tensors = {"keys": line_starts[lines] + marks, "answers": answers, "line_starts": line_starts}
@@ -38,7 +38,7 @@ class GuidedSearch(nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def forward(self, lines: Tensor, points: Tensor) -> Tensor:
-        """For B lines and B × K points on them."""
+        """Returns the B × K answers for B lines and B × K points on them."""
         if points.device.type != "cpu":  # picking out the unsure points would wait for the device
             return self._searched(lines[:, None], points)
         cells = (points >> self.shifts.index_select(0, lines)[:, None]).add_(

@@ -38,8 +38,8 @@ class AdversarialSampler(Sampler):
 
     def fakes(self, logits: Tensor, users: Tensor, owners: Tensor) -> Tensor:
         """Negatives for each edge. `logits` has a row for each of `users`, and `owners` names each edge's row."""
-        chances = self.unseen.hide_seen(users, logits.detach() / self.temperature).softmax(dim=1)
-        ends = (chances.nan_to_num() * RESOLUTION).long().flatten().cumsum(0)
+        probabilities = self.unseen.hide_seen(users, logits.detach() / self.temperature).softmax(dim=1)
+        ends = (probabilities.nan_to_num() * RESOLUTION).long().flatten().cumsum(0)
         bounds = torch.nn.functional.pad(ends[self.n_items - 1 :: self.n_items], (1, 0))
         points = (uniform(len(owners), self.negatives, device=ends.device) * bounds.diff()[owners, None]).long()
         return torch.searchsorted(ends, points + bounds[owners, None], right=True) % self.n_items

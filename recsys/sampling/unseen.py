@@ -49,7 +49,7 @@ class UnseenItems(nn.Module):
         return points if self.item_at is None else self.item_at(torch.zeros_like(users), points).long()
 
     def are_seen(self, users: Tensor, lists: Tensor) -> Tensor:
-        """For each item in each user's row of `lists`."""
+        """Returns whether each user has seen each item in their row of `lists`."""
         keys = users[:, None] << 32 | lists
         return self.keys.take(torch.searchsorted(self.keys, keys)) == keys
 

@@ -1,1 +1,1 @@
-"""What a run can be told, checked without importing torch."""
+"""The settings of a run, which are checked without importing torch."""

@@ -46,7 +46,7 @@ def hydra_config_dirs(about: Any) -> list[str]:
 
 
 def _run_hydra(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
-    """The caller may be a Hydra application, as our own command line is, and gets its state back."""
+    """Composes with Hydra, and then restores its global state, since the caller may be a Hydra application."""
     outer, version, job = GlobalHydra.instance().hydra, VersionBase.instance().getbase(), copy.copy(JobRuntime().conf)
     GlobalHydra.instance().clear()
     try:
@@ -69,7 +69,7 @@ def _plain(config: Any, resolve: bool = False) -> dict[str, Any]:
 
 
 def _files_only(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
-    """What the files of these group choices come to. It takes Hydra 0.1 s, so it is kept until one is edited."""
+    """Composes these group choices alone. That takes 0.1 s, so the result is cached until a file is edited."""
     files = sorted(path for folder in (str(CONF), *config_dirs) for path in Path(folder).glob("[!.]*/*.yaml"))
     edits = tuple((path, path.stat().st_mtime_ns) for path in files if path.parent.name != "tuned")
     return _cached_files(tuple(words), tuple(config_dirs), edits)
@@ -87,7 +87,7 @@ def _chooses_file(override: Override, config_dirs: Sequence[str]) -> bool:
 
 
 def hydras_settings(words: Sequence[str], config_dirs: Sequence[str]) -> DictConfig:
-    """Hydra's own, such as its mode and its sweeper, which a word may set and so may any file that a word chooses."""
+    """Returns Hydra's own settings, such as its mode and sweeper, which an override or a chosen file may set."""
     require_choices(words, config_dirs)
     single = [(word, override) for word in words if not (override := parsed(word)).is_sweep_override()]
     telling = [word for word, one in single if one.is_hydra_override() or _chooses_file(one, config_dirs)]
@@ -95,7 +95,7 @@ def hydras_settings(words: Sequence[str], config_dirs: Sequence[str]) -> DictCon
 
 
 def require_choices(words: Sequence[str], config_dirs: Sequence[str]) -> None:
-    """Hydra refuses an unknown choice too, but suggests none, and prefers a shipped file to the user's in silence."""
+    """Refuses an unknown choice with a suggestion, and a user's file that Hydra would silently pass over."""
     for override in map(parsed, words):
         if override.key_or_group in (*GROUPS, "sweep") and not override.is_delete():
             for choice in each_value(override.input_line or ""):

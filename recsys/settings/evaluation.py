@@ -87,10 +87,10 @@ class EvalSettings(Section):
         return 2 ** bisect([4, 12, 48, 192], epoch) if self.every == "auto" else self.every
 
     def merit(self, metrics: Mapping[str, float]) -> float:
-        """What epochs, trials and settings are chosen by: the higher, the better.
+        """Returns the score by which epochs, trials and settings are chosen. Higher is better.
 
-        Within the limit on dislikes, it is the metric of `select`. Past it, it is minus the excess: below all that
-        meet the limit, and leading a search back towards it.
+        Within the limit on dislikes, it is the metric of `select`. Past the limit, it is minus the excess, which
+        ranks below every score within the limit and leads a search back towards it.
         """
         return -excess if (excess := self._excess(metrics)) else metrics[self.select]
 
@@ -111,7 +111,7 @@ class EvalSettings(Section):
         )
 
     def protocol(self, refit: bool) -> dict[str, Any]:
-        """What runs must share to stand in one column. A rule that stored runs lack is left out where they obey it."""
+        """Returns what runs must share to be compared. A rule at its format-1 value is omitted, to keep hashes."""
         rules = self.model_dump(include={"mask_valid", "mask_dislikes", "users", "cold_users"})
         later = {} if self.candidates == "catalogue" else {"candidates": self.candidates}
         # A change to the formula of a metric must raise its version here.

@@ -16,7 +16,7 @@ GROUPS = ("tracking", "trainer", "callbacks", "logger", "split", "loss", "sample
 
 
 def option_files(group: str, config_dirs: Sequence[str] = ()) -> list[Path]:
-    """The shipped ones, then those of each config folder."""
+    """Returns a group's files: the shipped ones, and then those of each config folder."""
     folders = [SWEEPS if group == "sweep" else CONF / group, *(Path(folder) / group for folder in config_dirs)]
     return [path for folder in folders for path in sorted(folder.glob("*.yaml"))]
 
@@ -38,5 +38,5 @@ def find_option(group: str, name: str, config_dirs: Sequence[str] = ()) -> Path:
 
 
 def make_importable(config_dirs: Sequence[str]) -> None:
-    """A user's classes lie beside their YAML files."""
+    """Puts the config folders on the import path, since a user's classes lie beside their YAML files."""
     sys.path.extend(folder for folder in config_dirs if folder not in sys.path)

@@ -36,7 +36,7 @@ NOT_PASSED_THROUGH = {
     "limit_test_batches": "runs are comparable only if each scores the whole test part",
     "overfit_batches": "validation ranks users, and cannot take training batches. Use trainer.limit_train_batches",
 }
-# The Trainer's arguments that say where a run is at work or what it shows, and not what it learns.
+# The Trainer's arguments that say where a run executes or what it prints, and not what it learns.
 NOT_IN_RECIPE = tuple(
     f"trainer.{start}"
     for start in [

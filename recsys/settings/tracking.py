@@ -30,8 +30,8 @@ class TrackingSettings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _settle_auto(cls, given: Any) -> Any:
-        """A variable that was set for other work is no consent to send this data there."""
+    def _resolve_auto(cls, given: Any) -> Any:
+        """Resolves `auto`. A server that only the environment names gets no data unless the user asks."""
         if not isinstance(given, dict) or given.get("uri") != AUTO:
             return given
         is_withheld = uri_from_environment() and given.get("upload_data", AUTO) == AUTO

@@ -29,7 +29,7 @@ from recsys.training.objective import Objective
 
 COPIES_IN_TRAINING = 5  # the weights, their gradient, Adam's two moments and the best copy
 SEVERAL_NEGATIVES = 4
-LARGE_GRAPH = 100_000  # edges, from which on a sparse product waits for memory, and 16 bits make it faster
+LARGE_GRAPH = 100_000  # From this many edges, memory limits a sparse product, and 16 bits are faster.
 FEW_WEIGHTS = 1 << 26  # bytes, which are not worth a look at the free memory
 
 
@@ -56,7 +56,7 @@ def repeatable(threads: int | None) -> Iterator[None]:
 
 @contextmanager
 def building(settings: Settings) -> Iterator[None]:
-    """Repeatably, and with the estimates of memory held against the device that will train.
+    """Builds a model deterministically, and checks estimates of memory against the device that will train it.
 
     Weights are counted as they are registered, which is before their memory is touched, whatever the model estimates.
     """

@@ -13,7 +13,7 @@ from recsys.sampling.base import Sampler
 
 DRAWS_AT_ONCE = 1 << 17
 MANY_EDGES = 1 << 19  # whose tables no longer fit the processor's cache
-# Of an epoch, by default. A step propagates over the whole graph, so a fixed batch would make an epoch quadratic.
+# The default steps of an epoch. A step propagates over the whole graph, so a fixed batch would make an epoch quadratic.
 STEPS = 8
 
 

@@ -26,7 +26,7 @@ from recsys.training.trainer import build_trainer, quiet_lightning
 
 
 class Training:
-    """Making one checks that the settings suit the data. `folder` is where loggers write, and the checkpoint lies."""
+    """Trains one run. The constructor checks the settings against the data. `folder` gets logs and checkpoints."""
 
     def __init__(self, settings: Settings, split: Split, folder: Path | None = None) -> None:
         self.settings, self.folder = settings, folder
@@ -88,7 +88,7 @@ class Training:
         return progress
 
     def run(self, observer: Observer = lambda _: None) -> Outcome:
-        """Where the checkpoint exists, go on from it."""
+        """Trains and tests, and resumes from the checkpoint if there is one."""
         started, settings, steps = time.perf_counter(), self.settings, len(self.module.edge_loader)
         saved = read_checkpoint(self.checkpoint)["progress"] if self.checkpoint and self.checkpoint.exists() else {}
         progress = Progress(**{field.name: saved[field.name] for field in fields(Progress) if saved})

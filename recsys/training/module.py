@@ -180,7 +180,7 @@ class RecommenderModule(LightningModule):
         self._tables.close()
 
     def _log(self, metrics: Mapping[str, float]) -> None:
-        """Every rank has the same values. Doubles keep early stopping from taking a small gain for a tie."""
+        """Logs values that all ranks share. Doubles keep early stopping from taking a small gain for a tie."""
         for name, value in metrics.items():
             if self.log_only and logged_name(name) != self.log_only:
                 continue
@@ -193,13 +193,13 @@ class RecommenderModule(LightningModule):
         return self._evaluators[key]
 
     def stage_evaluator(self, part: str) -> Evaluator:
-        """While it fits, and has epochs to choose among, validation is on a fixed sample of the users."""
+        """Returns a stage's evaluator. During a fit of several epochs, validation uses a fixed sample of the users."""
         is_choosing = self.validates_sample or (self._stage == "fit" and self.settings.trainer.max_epochs > 1)
         return self.evaluator(part, self.settings.eval.sample if part == "valid" and is_choosing else None)
 
     @contextmanager
     def _in_full_precision(self) -> Iterator[None]:
-        """Ranking and solvers are exact. What they cache must also be usable in training, so inference mode is off."""
+        """Runs ranking and solvers in 32 bits. Inference mode is off, since training reuses what they cache."""
         with without_autocast(self.device), torch.inference_mode(False), torch.no_grad():
             yield
 
@@ -207,7 +207,7 @@ class RecommenderModule(LightningModule):
         return with_cold_start(scorer, self.model, self.split, self.settings)
 
     def _start_ranking(self, part: str | None) -> None:
-        """One propagation serves all the batches of users."""
+        """Builds the scorer once, so that one propagation serves all the batches of users."""
         self._part, self._ranked, self.evaluation = part, list[Ranked](), None
         is_warming_up = self._stage == "fit" and self.objective and self.current_epoch < self.objective.warmup_epochs
         self._is_skipped = (self.trainer.sanity_checking and self.objective is None) or bool(is_warming_up)

@@ -16,8 +16,8 @@ from recsys.sampling.base import AdaptiveSampler, Sampler, Snapshot
 from recsys.settings.schema import Settings
 from recsys.training.loaders import EdgeBatch, EdgeLoader
 
-CELLS_PER_DOT = 6  # what its indices and its score weigh, in cells of a gathered vector
-MENTIONS_FOR_ALL = 2  # of the average node in a batch, from which on all nodes are encoded
+CELLS_PER_DOT = 6  # A pair's indices and score take as much memory as this many floats.
+MENTIONS_FOR_ALL = 2  # If a batch names the average node this often, all nodes are encoded.
 
 
 class Objective(nn.Module):
@@ -79,7 +79,7 @@ class Objective(nn.Module):
         self.sampler.start_epoch(epoch)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """Every node's vector moves with a shared weight, so at the tables' rate such weights make the score swing."""
+        """Gives the shared weights their own rate. They move every node, so a high rate makes the score swing."""
         weights, optim = list(self.model.parameters()), self.optim
         tables = {module.weight for module in self.model.modules() if isinstance(module, nn.Embedding)}
         if optim.shared_factor == 1 or not (shared := [weight for weight in weights if weight not in tables]):

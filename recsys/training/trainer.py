@@ -80,7 +80,7 @@ def build_trainer(
 
 @contextmanager
 def quiet_lightning(keep_info: bool = False) -> Iterator[None]:
-    """Without Lightning's banners and hints, and with the caller's Ctrl-C and environment as they were."""
+    """Silences Lightning's banners and hints, and restores the caller's Ctrl-C handler and environment."""
     loggers = {logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))}
     for logger in loggers:
         logger.setLevel(logging.INFO if keep_info else logging.ERROR)

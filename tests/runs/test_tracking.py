@@ -229,7 +229,7 @@ def test_sync_leaves_a_study_at_work_and_knows_one_that_was_killed_or_damaged(cl
     stored_study(Path("study")).set_user_attr("status", "running")
     sync = ["sync", "study", "--tracking-uri", "mlflow.db"]
     with RunFolder(Path("study")).locked():
-        assert "still at work" in cli(*sync)
+        assert "still running" in cli(*sync)
     cli(*sync)
     assert [run[1] for run in study_content(store)] == ["KILLED", "FINISHED"]
     Path("study/study.log").write_text("not a journal\n" * 2)
@@ -284,7 +284,7 @@ def test_sync_takes_a_run_from_python_and_leaves_one_at_work(cli, store):
     (folder,) = find_runs(Path("run"))
     folder.note(status="running")
     with folder.locked():
-        assert "still at work" in cli("sync", "run")
+        assert "still running" in cli("sync", "run")
     folder.note(status="finished")
     cli("sync", "run")
     assert "recsys rerun" in mlflow_runs(store)[0].data.tags[NOTE] and "mlflow_run_id" not in folder.manifest()

@@ -19,7 +19,7 @@ class Completion(nn.Module):
             nn.Embedding(knowledge.n_entities, dim),
             nn.Embedding(knowledge.n_relations, dim),
         )
-        nn.init.normal_(self.entities.weight, std=0.05)  # from large ones it learns triples by heart, false or not
+        nn.init.normal_(self.entities.weight, std=0.05)  # With large values it memorises false triples too.
         self.mlp = nn.Sequential(nn.Linear(2 * dim, hidden[0]), scoring_tower(hidden))
         self.first_tail = knowledge.n_items if knowledge.n_entities > knowledge.n_items else 0
 

@@ -1,0 +1,1 @@
+"""Tunes the models, runs the experiments of the manual, and writes their tables into it."""
