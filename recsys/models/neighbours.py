@@ -29,7 +29,8 @@ def nearest_items(ratings: scipy.sparse.csr_array, k: int, shrink: float) -> Ite
         block = slice(first, first + step)
         pairs = by_item[block] @ light
         # The item itself is no neighbour, and each negative pair may push one more item out of the list.
-        is_candidate = ranks <= k + (pairs < 0).sum(axis=1).max()
+        negatives = np.diff(np.searchsorted((pairs.data < 0).nonzero()[0], pairs.indptr))
+        is_candidate = ranks <= k + negatives.max()
         is_candidate[pairs.indices] = is_candidate[block] = True
         columns, places = torch.from_numpy(is_candidate.nonzero()[0]), is_candidate.cumsum(dtype=np.int32) - 1
         arrays = (pairs.data, places[pairs.indices], pairs.indptr)
