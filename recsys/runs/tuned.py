@@ -22,6 +22,7 @@ from recsys.settings.schema import Settings
 from recsys.training.components import find_class, with_checked_components
 
 OBJECTIVE = ("loss.name", "sampler.name")
+SELECTION = ("eval.select", "eval.max_dislike_rate")  # All the models of a table must share these.
 Record = dict[str, Any]  # the file, its trials and minutes, and the settings that were applied
 
 
@@ -113,8 +114,8 @@ def _changed_defaults(tuned: Tuned, settings: Settings) -> dict[str, Any]:
     method = (settings.model.target, settings.loss.name, settings.sampler.name)
     if not is_own_or_variant or (tuned.target, tuned.loss, tuned.sampler) != method:
         return {}
-    flat = settings.flat()
-    return {key: x for key, x in tuned.defaults.items() if flat.get(key, x) != x and key not in settings.pinned}
+    flat, kept = settings.flat(), (*settings.pinned, *SELECTION)
+    return {key: x for key, x in tuned.defaults.items() if flat.get(key, x) != x and key not in kept}
 
 
 def _applied(settings: Settings, wanted: dict[str, Any], **source: Any) -> tuple[Settings, Record]:
