@@ -1,4 +1,4 @@
-# Every model that needs no knowledge graph. docs/results.md has the datasets.
+# Every model that needs neither times nor a knowledge graph.
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,4 +1,4 @@
-# Two datasets on which signed_filter was not designed. docs/results.md says where the files come from.
+# Two datasets that are read as a user's own files. docs/sweeps.md says where they come from.
 hydra:
   mode: MULTIRUN
   sweeper:
