@@ -89,14 +89,14 @@ def _tune(settings: Settings, label: str, shared: Path | None) -> Path:
         tried.append(trial)
         result = trial.user_attrs.get("error") or settings.eval.in_words(trial.user_attrs["valid"])
         pruned = " (pruned)" * (trial.state.name == "PRUNED")
-        say(f"Trial {trial.user_attrs['place']}: {result}{pruned}  {spelt(values_of(trial))}")
+        say(f"Trial {trial.user_attrs['place']}: {result}{pruned}  {spelt(values_of(trial)) or 'the defaults'}")
 
     with nullcontext(lambda _: None) if shared else terminal.progress_bar(settings, "trial") as observer:
         winner = study.run(show_trial, observer)
     if not tried:
         say("This study is over. A higher tune.trials or tune.minutes continues it, if settings are left to try.")
     say(f"Best of {winner.trials} trials in {winner.minutes:g} minutes: valid {select} {winner.validation:.4f}", "bold")
-    say(spelt(winner.settings))
+    say(spelt(winner.settings) or "No trial beat the defaults.")
     if edges := study.on_edge(winner):
         remedy = f"A wider one may do better: set search.{edges[0]}.low or .high."
         say(f"At an end of the range searched: {', '.join(edges)}. {remedy}", "yellow")

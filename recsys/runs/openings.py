@@ -18,7 +18,7 @@ def next_opening(
     """Returns the values to try after the trials that had these scores, or None if the climb is over.
 
     The settings are taken in the order of the space. A step that gains is repeated, and if the first step loses, the
-    other direction is tried. A setting whose default is outside the space is left for the sampler to draw.
+    other direction is tried. A setting whose default is outside the space is left out.
     """
     if len(scores) >= MOST_OPENINGS:
         return None

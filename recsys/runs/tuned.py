@@ -130,7 +130,7 @@ def notice(settings: Settings, record: Record | None) -> str | None:
             return None
         lender = f" or {settings.tuned}" if isinstance(settings.tuned, str) else ""
         return f"Default settings: none were tuned for {settings.model.name}{lender} on this split, loss and sampler."
-    values = spelt(record["settings"]) or "all are overridden"
+    values = spelt(record["settings"]) or "it changes no setting here"
     if settings.tuned == "paper":
         return f"The paper's settings: {values}."
     if restored := record.get("restored"):

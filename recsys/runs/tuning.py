@@ -72,8 +72,7 @@ class Study:
         self.winner_file = (shared or self.path) / "tuned" / f"{name}{others}.yaml"
         if is_occupied(self.path) and not (self.path / JOURNAL).exists():
             raise InputError(f"{self.path} holds something other than a study. Choose another run_dir.")
-        # Building the model refuses at once what is wrong for every trial, and says what its `auto` settings come to.
-        self.defaults = with_choices(settings, Training(settings, split).module.model.chosen).flat()
+        Training(settings, split)  # Building the model refuses at once what would be wrong for every trial.
 
     def _is_current(self, path: Path) -> bool:
         return not (path / MODULES).exists() or not changed_modules(read_json(path / MODULES), self.settings)
@@ -145,23 +144,37 @@ class Study:
     def _untried(self, study: optuna.Study) -> optuna.Trial | None:
         """The next trial, or None once the space is used up. A repeat would give the very same score."""
         tried, kinds = list(map(values_of, finished_trials(study))), self.space.values()
-        scores = [one.value if one.state == TrialState.COMPLETE else None for one in finished_trials(study)]
-        opening = next_opening(self.space, self.defaults, [-math.inf if x is None else x for x in scores])
+        opening = self._opening(finished_trials(study))
         if opening is not None and not study.get_trials(states=[TrialState.WAITING]):
             study.enqueue_trial(opening)
         size = math.prod(
             len(set(map(str, k.choices))) if isinstance(k, CategoricalDistribution) else math.inf for k in kinds
         )
-        for attempt in range(MOST_DRAWS if len(tried) < size else 0):
+        in_space = sum(len(values) == len(self.space) for values in tried)
+        for attempt in range(MOST_DRAWS if in_space < size else 0):
             # A draw depends only on the finished trials, so a study that was stopped goes on as an unbroken one would.
             seed = seed_for(self.settings.seed, len(tried), attempt)
             guided = optuna.samplers.TPESampler(n_startup_trials=MOST_OPENINGS + RANDOM_TRIALS, seed=seed)
             study.sampler = optuna.samplers.RandomSampler(seed) if attempt else guided
-            if values_of(trial := study.ask(self.space)) not in tried:
+            space = self.space if opening is None or attempt else self._space_of(opening)
+            if values_of(trial := study.ask(space)) not in tried:
                 trial.set_user_attr("place", len(tried))  # its number counts the repeats too
                 return trial
             study.tell(trial, state=TrialState.FAIL)
         return None
+
+    def _opening(self, finished: list[FrozenTrial]) -> dict[str, Any] | None:
+        """The first trial leaves `auto` settings to the model, and the climb then starts from what it chose."""
+        chosen = finished[0].user_attrs.get("chosen", {}) if finished else {}
+        scores = [one.value if one.state == TrialState.COMPLETE else None for one in finished]
+        start = with_choices(self.settings, chosen).flat()
+        return next_opening(self.space, start, [-math.inf if x is None else x for x in scores])
+
+    def _space_of(self, opening: dict[str, Any]) -> dict[str, BaseDistribution]:
+        """Leaves out the `auto` settings that an opening does not set, unless the user gave their space."""
+        flat, differs = self.settings.flat(), self.settings.differs
+        kept = (key for key in self.space if key in opening or flat[key] != "auto" or differs(f"search.{key}"))
+        return {key: self.space[key] for key in kept}
 
     def _trial(self, study: optuna.Study, trial: optuna.Trial, deadline: float, observer: Observer) -> FrozenTrial:
         started, select, merit, pruned = time.monotonic(), self.settings.eval.select, self.settings.eval.merit, False
@@ -180,6 +193,7 @@ class Study:
                 "history": progress.history,
                 "epochs": progress.epoch,
                 "valid": progress.best_metrics,
+                "chosen": progress.chosen,
             }
             state = TrialState.PRUNED if pruned else TrialState.COMPLETE
         except InputError as error:  # such as divergence, at this point of the space
@@ -225,8 +239,8 @@ class Study:
         """The settings whose best value lies at an end of their range, where a wider one might do better."""
         edges = []
         for key in self.space:
-            choice, value = (self.settings.search or {})[key], winner.settings[key]
-            if isinstance(choice, Range):
+            choice, value = (self.settings.search or {})[key], winner.settings.get(key)
+            if isinstance(choice, Range) and isinstance(value, int | float):
                 scale = math.log if choice.log else float
                 place = (scale(value) - scale(choice.low)) / (scale(choice.high) - scale(choice.low))
                 edges += [key] * (not 0.05 < place < 0.95)

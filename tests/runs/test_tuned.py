@@ -8,6 +8,7 @@ import yaml
 import recsys
 from recsys.data.prepare import prepare
 from recsys.runs.folder import RunFolder, find_runs
+from recsys.runs.study_folder import stored_study
 from recsys.runs.tuned import apply_tuned
 from recsys.settings.compose import compose
 from recsys.settings.places import options
@@ -196,3 +197,14 @@ def test_a_winner_keeps_the_defaults_that_it_ran_with(cli, trained):
     assert (shape("model=own"), shape("model=flat")) == ((8, 2, 0.5), (8, 1, 0.5))
     assert (shape("model=own", "model.dim=4"), shape("model=lightgcn", "tuned=own")) == ((4, 2, 0.5), (64, 3, 0.5))
     assert "undoes later changes to the defaults of model.dim" in cli("--config-dir", "mine", "model=own", *BRIEF)
+
+
+def test_a_study_opens_with_the_models_own_choice_and_climbs_from_it():
+    data = recsys.load_data("demo", SMALL)
+    default = recsys.fit("ease", data).metrics
+    winner = recsys.tune("ease", data, {"tune.trials": 2, "run_dir": "study", "tracking.uri": None})
+    first, second = stored_study(Path("study")).trials
+    assert first.params == {} and first.value == pytest.approx(default["valid"]["ndcg@20"])
+    assert second.params["model.dislike_weight"] == default["chosen"]["dislike_weight"]
+    assert second.params["model.ridge"] == pytest.approx(default["chosen"]["ridge"] / 2000**0.2, rel=0.01)
+    assert winner.validation == max(first.value, second.value)
