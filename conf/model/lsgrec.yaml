@@ -14,7 +14,7 @@ model:
 sampler:
   negatives: 40
 optim:
-  lr: 0.04
+  lr: 0.015
   l2: 0.0025
 search:
   optim.l2: {low: 0.0002, high: 0.01, log: true}
