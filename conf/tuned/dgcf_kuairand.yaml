@@ -1,17 +1,47 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: dgcf
 loss: bpr
 sampler: uniform
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.05076
-trials: 7
-minutes: 3.0
+validation: 0.054797610063172304
+trials: 8
+minutes: 1.4
 settings:
-  optim.batch_size: 16384
-  eval.patience: 5
-  optim.lr: 0.00651
-  optim.l2: 0.00568
-  model.layers: 2
-  model.correlation_weight: 0.01
+  optim.l2: 0.05
+  model.layers: 1
+  model.correlation_weight: 0.0
+  optim.lr: 0.015
+target: recsys.models.dgcf.DGCF
+defaults:
+  model.dim: 64
+  model.factors: 4
+  model.iterations: 2
+  model.correlation_sample: 128
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

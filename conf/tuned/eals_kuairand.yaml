@@ -1,14 +1,45 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: eals
 loss: bpr
 sampler: uniform
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.05526
-trials: 13
-minutes: 0.8
+validation: 0.05938584546467523
+trials: 8
+minutes: 0.2
 settings:
-  model.missing_weight: 0.0105
-  model.power: 0.0442
-  model.ridge: 7.88
+  model.missing_weight: 0.00655
+  model.power: 0.0
+  model.ridge: 5.6
+target: recsys.models.eals.EALS
+defaults:
+  model.dim: 64
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 3

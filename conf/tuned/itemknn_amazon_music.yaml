@@ -1,14 +1,44 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: itemknn
 loss: bpr
 sampler: uniform
 dataset: amazon_music
 split: 06825daedadb99ee
 select: ndcg@20
-validation: 0.152
-trials: 126
-minutes: 0.8
+validation: 0.14922889470277664
+trials: 12
+minutes: 0.1
 settings:
-  model.neighbours: 100
-  model.shrink: 15.1
-  model.dislike_weight: 0.584
+  model.dislike_weight: 0.5
+  model.shrink: 30.0
+  model.neighbours: 200
+target: recsys.models.itemknn.ItemKNN
+defaults:
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,14 +1,44 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: itemknn
 loss: bpr
 sampler: uniform
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.06533
-trials: 45
-minutes: 0.8
+validation: 0.06456706937134683
+trials: 8
+minutes: 0.3
 settings:
+  model.dislike_weight: 1.0
+  model.shrink: 30.0
   model.neighbours: 1000
-  model.shrink: 22.6
-  model.dislike_weight: 0.937
+target: recsys.models.itemknn.ItemKNN
+defaults:
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,14 +1,48 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: neumf
 loss: bce
 sampler: uniform
 dataset: amazon_music
 split: 06825daedadb99ee
 select: ndcg@20
-validation: 0.12831
-trials: 11
-minutes: 3.0
+validation: 0.1385264818343947
+trials: 12
+minutes: 0.9
 settings:
-  optim.lr: 0.00537
-  optim.l2: 0.0222
-  model.dropout: 0.2
+  optim.l2: 0.02
+  model.dropout: 0.0
+  optim.lr: 0.015
+target: recsys.models.neumf.NeuMF
+defaults:
+  model.dim: 64
+  model.product_dim: null
+  model.hidden:
+  - 32
+  - 16
+  - 8
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 4
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 0.1
+  optim.least_epochs: 24
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

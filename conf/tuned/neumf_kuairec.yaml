@@ -1,15 +1,48 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: neumf
 loss: bce
 sampler: uniform
 dataset: kuairec
 split: 457371656ebd8f33
 select: ndcg@20
-validation: 0.04246
-trials: 17
-minutes: 1.5
+validation: 0.04154771504397382
+trials: 12
+minutes: 0.8
 settings:
-  eval.every: 1
-  optim.lr: 0.003
-  optim.l2: 0.01
-  model.dropout: 0.0
+  optim.l2: 0.0068
+  model.dropout: 0.5
+  optim.lr: 0.00229
+target: recsys.models.neumf.NeuMF
+defaults:
+  model.dim: 64
+  model.product_dim: null
+  model.hidden:
+  - 32
+  - 16
+  - 8
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 4
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 0.1
+  optim.least_epochs: 24
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

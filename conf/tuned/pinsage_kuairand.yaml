@@ -1,17 +1,54 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: pinsage
 loss: margin
 sampler: curriculum
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.038
-trials: 6
-minutes: 3.0
+validation: 0.03849277799009537
+trials: 8
+minutes: 2.3
 settings:
-  optim.batch_size: 16384
-  eval.patience: 5
-  optim.lr: 0.00906
-  optim.l2: 0.0155
-  loss.gap: 1.84
+  optim.l2: 0.0158
+  loss.gap: 1.0
   model.neighbours: 50
+  optim.lr: 0.01
+target: recsys.models.pinsage.PinSAGE
+defaults:
+  model.dim: 64
+  model.layers: 2
+  model.walks: 200
+  model.hops: 2
+  model.use_features: true
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  sampler.window:
+  - 0.02
+  - 0.1
+  sampler.most_hard: 6
+  sampler.pool: 64
+  loss.shared_negatives: 500
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 30
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

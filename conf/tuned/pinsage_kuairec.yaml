@@ -1,16 +1,54 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: pinsage
 loss: margin
 sampler: curriculum
 dataset: kuairec
 split: 457371656ebd8f33
 select: ndcg@20
-validation: 0.03031
-trials: 19
-minutes: 1.5
+validation: 0.03681498468952626
+trials: 12
+minutes: 1.2
 settings:
-  eval.every: 1
-  optim.lr: 0.000572
-  optim.l2: 0.00245
-  loss.gap: 1.85
-  model.neighbours: 10
+  optim.l2: 1.0
+  loss.gap: 2.0
+  model.neighbours: 50
+  optim.lr: 0.01
+target: recsys.models.pinsage.PinSAGE
+defaults:
+  model.dim: 64
+  model.layers: 2
+  model.walks: 200
+  model.hops: 2
+  model.use_features: true
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  sampler.window:
+  - 0.02
+  - 0.1
+  sampler.most_hard: 6
+  sampler.pool: 64
+  loss.shared_negatives: 500
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 30
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,17 +1,48 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: sigformer
 loss: directed_bpr
 sampler: uniform
 dataset: amazon_music
 split: 06825daedadb99ee
 select: ndcg@20
-validation: 0.14884
-trials: 9
-minutes: 6.0
+validation: 0.15172550694638504
+trials: 12
+minutes: 3.0
 settings:
-  loss.dislike_direction: 1.0
-  optim.l2: 0.0001
-  eval.patience: 6
-  model.dislike_weight: 0.4
-  model.hops: 3
-  sampler.negatives: 16
+  optim.l2: 0.000398
+  model.dislike_weight: 0.2
+  model.hops: 4
+target: recsys.models.sigformer.SIGformer
+defaults:
+  model.dim: 64
+  model.layers: 3
+  model.eigenvectors: 64
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  loss.dislike_scale: 1.0
+  loss.dislike_direction: auto
+  optim.name: adam
+  optim.lr: 0.01
+  optim.batch_size: all
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1000
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: 20
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,18 +1,48 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: siren
 loss: signed_bpr
 sampler: popularity
 dataset: epinions
 split: 20e7297abbba6afd
 select: ndcg@20
-validation: 0.044
-trials: 7
-minutes: 15.1
+validation: 0.04461586029811267
+trials: 6
+minutes: 2.5
 settings:
+  optim.l2: 0.0025
   model.layers: 4
-  optim.batch_size: 16384
-  trainer.max_epochs: 60
-  eval.every: 1
-  eval.patience: 20
-  optim.lr: 0.0289
-  optim.l2: 0.00534
+  optim.lr: 0.03
+target: recsys.models.siren.SiReN
+defaults:
+  model.dim: 64
+  model.dropout: 0.5
+  model.l2_negatives: 40
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 8
+  sampler.positives: edges
+  sampler.power: 0.75
+  loss.dislike_scale: 2.0
+  loss.dislike_direction: 1.0
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 40
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,13 +1,45 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: wmf
 loss: bpr
 sampler: uniform
 dataset: epinions
 split: 20e7297abbba6afd
 select: ndcg@20
-validation: 0.04762
-trials: 15
-minutes: 2.5
-settings:
-  model.missing_weight: 0.05
-  model.ridge: 3.0
+validation: 0.05054460553655876
+trials: 6
+minutes: 0.3
+settings: {}
+target: recsys.models.wmf.WMF
+defaults:
+  model.dim: 64
+  model.missing_weight: auto
+  model.ridge: auto
+  model.solver_steps: 3
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 3

@@ -1,17 +1,49 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: xsimgcl
 loss: bpr
 sampler: uniform
 dataset: kuairand
 split: 08d439db8d39a79c
 select: ndcg@20
-validation: 0.0559
-trials: 3
-minutes: 3.0
+validation: 0.05789947943197399
+trials: 8
+minutes: 0.8
 settings:
-  optim.lr: 0.003
-  eval.patience: 3
-  optim.l2: 0.000378
+  optim.l2: 0.01
   model.noise: 0.1
-  model.contrast_weight: 0.00912
-  model.temperature: 0.181
+  model.contrast_weight: 0.003
+  model.temperature: 0.2
+  optim.lr: 0.03
+target: recsys.models.xsimgcl.XSimGCL
+defaults:
+  model.dim: 64
+  model.layers: 3
+  model.contrast_layer: 1
+  model.contrast_edges: 2048
+  model.l2_on: table
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

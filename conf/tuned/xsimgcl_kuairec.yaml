@@ -1,17 +1,49 @@
 # Chosen on validation by `recsys tune`.
+format: 2
 model: xsimgcl
 loss: bpr
 sampler: uniform
 dataset: kuairec
 split: 457371656ebd8f33
 select: ndcg@20
-validation: 0.04092
-trials: 38
-minutes: 3.0
+validation: 0.041691641968798536
+trials: 12
+minutes: 0.3
 settings:
-  optim.lr: 0.003
-  eval.every: 1
-  optim.l2: 0.000102
-  model.noise: 0.1
-  model.contrast_weight: 0.000778
-  model.temperature: 0.191
+  optim.l2: 0.00282
+  model.noise: 0.2
+  model.contrast_weight: 0.00149
+  model.temperature: 0.259
+  optim.lr: 0.00573
+target: recsys.models.xsimgcl.XSimGCL
+defaults:
+  model.dim: 64
+  model.layers: 3
+  model.contrast_layer: 1
+  model.contrast_edges: 2048
+  model.l2_on: table
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -35,7 +35,7 @@ def test_lightgcn_as_in_its_paper_and_a_model_with_none():
 
 def test_every_shipped_file_suits_its_model():
     for tuned in SHIPPED.values():
-        settings = settings_for(model=tuned["model"]).changed(tuned.get("defaults", {}) | tuned["settings"])
+        settings = settings_for(model=tuned["model"]).changed(tuned["defaults"] | tuned["settings"])
         assert (settings.loss.name, settings.sampler.name) == (tuned["loss"], tuned["sampler"])
 
 

@@ -1,0 +1,48 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: chebycf
+loss: bpr
+sampler: uniform
+dataset: amazon_music
+split: 06825daedadb99ee
+select: ndcg@20
+validation: 0.1500722372805646
+trials: 12
+minutes: 0.6
+settings:
+  model.dislike_weight: 0.3
+  model.dislike_coupling: 0.2
+target: recsys.models.chebycf.ChebyCF
+defaults:
+  model.order: 8
+  model.flatness: auto
+  model.rank: auto
+  model.ideal_weight: auto
+  model.degree_power: auto
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

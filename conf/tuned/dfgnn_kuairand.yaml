@@ -1,0 +1,46 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: dfgnn
+loss: bce
+sampler: uniform
+dataset: kuairand
+split: 08d439db8d39a79c
+select: ndcg@20
+validation: 0.043346730760852256
+trials: 8
+minutes: 1.0
+settings:
+  optim.l2: 0.01
+  model.contrast_weight: 1.0
+  model.temperature: 0.5
+  optim.lr: 0.02
+target: recsys.models.dfgnn.DFGNN
+defaults:
+  model.dim: 64
+  model.layers: 2
+  model.contrast_items: 512
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 4
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

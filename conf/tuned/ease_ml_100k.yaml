@@ -1,0 +1,43 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: ease
+loss: bpr
+sampler: uniform
+dataset: ml_100k
+split: 3da91fea2119e948
+select: ndcg@20
+validation: 0.22611892337113818
+trials: 8
+minutes: 0.0
+settings: {}
+target: recsys.models.ease.EASE
+defaults:
+  model.ridge: auto
+  model.dislike_weight: auto
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10
