@@ -1,4 +1,5 @@
 # Figures published with no validation part: the epoch is chosen on one of ours, and the model is then refitted.
+tuned: false # The grids below have the settings of each published figure.
 hydra:
   mode: MULTIRUN
   sweeper:
