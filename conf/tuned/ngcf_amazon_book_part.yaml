@@ -1,0 +1,45 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: ngcf
+loss: bpr
+sampler: uniform
+dataset: amazon_book_part
+split: '7682874499113760'
+select: ndcg@20
+validation: 0.04203106863031459
+trials: 3
+minutes: 6.7
+settings:
+  optim.l2: 0.00502
+  model.message_dropout: 0.1
+  model.node_dropout: 0.0
+  optim.lr: 0.03
+target: recsys.models.ngcf.NGCF
+defaults:
+  model.dim: 64
+  model.layers: 3
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 0.1
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,0 +1,49 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: pone_gnn
+loss: signed_bpr
+sampler: popularity
+dataset: ml_1m
+split: 51fb6f8a45616daa
+select: ndcg@20
+validation: 0.19852782557489143
+trials: 3
+minutes: 10.6
+settings:
+  optim.l2: 0.0025
+  model.layers: 4
+  optim.lr: 0.04
+target: recsys.models.pone_gnn.PoneGNN
+defaults:
+  model.dim: 64
+  model.dislike_every: 1
+  model.contrast_weight: 0.025
+  model.dislike_filter: true
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 40
+  sampler.positives: edges
+  sampler.power: 0.75
+  loss.dislike_scale: 2.0
+  loss.dislike_direction: 1.0
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

@@ -1,0 +1,56 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: signed_filter
+loss: bpr
+sampler: uniform
+dataset: ml_1m
+split: 51fb6f8a45616daa
+select: ndcg@20
+validation: 0.2358618658654752
+trials: 3
+minutes: 1.1
+settings:
+  model.user_power: 0.35
+  model.item_power: 0.4
+target: recsys.models.signed_filter.SignedFilter
+defaults:
+  model.dislike_weight: auto
+  model.rank: auto
+  model.spectrum_power: auto
+  model.tail_weight: auto
+  model.tail_curve: auto
+  model.history_power: auto
+  model.popularity_power: auto
+  model.like_rate_power: auto
+  model.prior_weight: auto
+  model.half_life: auto
+  model.trend_power: auto
+  model.user_bias: true
+  model.max_rank: 256
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.l2: 0.001
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 1
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10
