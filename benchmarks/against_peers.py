@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -57,13 +58,17 @@ def report(dataset: str, work: str, ours: float, name: str, theirs: float) -> No
     )
 
 
-def epochs(dataset: str, models: list[str]) -> None:
+def epochs(dataset: str, models: list[str], left_out: Container[str] = ()) -> None:
     for model in filter(EPOCHS.get, models):
         overrides, steps, peers = EPOCHS[model]
         data = few_held_out(dataset) if model == "neumf" else [f"dataset={dataset}"]
         step, metrics, _ = step_seconds(steps, f"model={model}", *data, *overrides)
-        for name, script in peers.items():
-            report(dataset, f"{model} epoch", step * metrics["steps_per_epoch"], name, peer(*script))
+        for name in (name for name in peers if name not in left_out):
+            report(dataset, f"{model} epoch", step * metrics["steps_per_epoch"], name, peer(*peers[name]))
+
+
+def gpu_epochs(dataset: str, models: list[str]) -> None:
+    epochs(dataset, models, left_out=("FreeRec", "WarpRec"))
 
 
 def few_held_out(dataset: str) -> list[str]:
@@ -107,18 +112,19 @@ PARTS = {
     "epochs": (epochs, "epinions"),
     "ranking": (ranking, "synthetic_amazon_book"),
     "accuracy": (accuracy, "epinions"),
+    "gpu_epochs": (gpu_epochs, "epinions"),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=["epochs", "ranking", "accuracy"])
     parser.add_argument("--dataset", help="in the place of each part's own")
     parser.add_argument("--models", nargs="+", default=list(EPOCHS | CONTESTS))
     options = parser.parse_args()
     header(["Data", "Work", "Ours, s", "Peer", "Peer, s", "Ratio"])
     for compare, usual in map(PARTS.get, options.parts):
-        with scratch():
+        with scratch(on_gpu=compare is gpu_epochs):
             split = prepare(single_settings([f"dataset={(dataset := options.dataset or usual)}"], []))
             for part, edges in split.parts.items():
                 table = np.stack([edges.users, edges.items, edges.values >= split.threshold], axis=1)

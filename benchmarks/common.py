@@ -54,7 +54,10 @@ def step_seconds(steps: int, *overrides: Any) -> tuple[float, dict[str, Any], Co
 
 
 @contextmanager
-def scratch() -> Iterator[None]:
+def scratch(on_gpu: bool = False) -> Iterator[None]:
+    """An empty folder and cache. Unless a GPU is asked for, it is hidden from us and from the peers alike."""
+    if not on_gpu:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     os.environ["RECSYS_DATA_DIR"] = str(Path(os.environ.get("RECSYS_DATA_DIR", "data")).resolve())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["RECSYS_CACHE_DIR"] = str(Path(folder) / "cache")

@@ -14,6 +14,7 @@ TABLES = {
     "sign_auc": "benchmarks.sign_auc",
     "interfaces": "benchmarks.interfaces",
 }
+GPU_TABLES = {"gpu_runs": "benchmarks.gpu", "gpu_epochs": "benchmarks.against_peers --parts gpu_epochs"}  # on request
 
 
 def table_of(benchmark: str) -> str:
@@ -28,7 +29,8 @@ def table_of(benchmark: str) -> str:
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(TABLES):
-        raise SystemExit(f"There is no table {unknown.pop()}. Choose from: {', '.join(TABLES)}.")
+    known = TABLES | GPU_TABLES
+    if unknown := set(sys.argv[1:]) - set(known):
+        raise SystemExit(f"There is no table {unknown.pop()}. Choose from: {', '.join(known)}.")
     for name in sys.argv[1:] or TABLES:
-        fill(ROOT / "docs" / "performance.md", name, table_of(TABLES[name]))
+        fill(ROOT / "docs" / "performance.md", name, table_of(known[name]))

@@ -7,15 +7,14 @@ from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
-from freerec.criterions import BPRLoss
-from freerec.graph import to_adjacency, to_normalized
-from shared import load, median_step
+from shared import DEVICE, load, median_step
 from torch import Tensor, nn
 from torch_geometric.nn import LGConv, LightGCN
 
+torch.set_default_device(DEVICE)
 rows, n_users, n_items = load("train")
 n_nodes, name = n_users + n_items, sys.argv[1]
-edges = torch.from_numpy(rows) + torch.tensor([0, n_users, 0])
+edges = torch.tensor(rows) + torch.tensor([0, n_users, 0])
 likes, dislikes = edges[edges[:, 2] == 1], edges[edges[:, 2] == 0]
 
 
@@ -54,6 +53,9 @@ class FreeRecLightGCN(nn.Module):
     edges, batch, negatives = likes, 2048, 1
 
     def __init__(self) -> None:
+        from freerec.criterions import BPRLoss
+        from freerec.graph import to_adjacency, to_normalized
+
         super().__init__()
         self.table, self.loss = nn.Parameter(0.1 * torch.randn(n_nodes, 64)), BPRLoss()
         self.graph = to_adjacency(*to_normalized(both_ways(likes)), num_nodes=n_nodes)
@@ -110,13 +112,16 @@ class SiReN(nn.Module):
 
 model = {"lightgcn": PyGLightGCN, "freerec": FreeRecLightGCN, "sigrec": SiGRec, "siren": SiReN}[name]()
 optimizer = torch.optim.Adam(model.parameters())
+torch.set_default_device(None)  # which would slow every call
 
 
-def step() -> None:
-    batch = model.edges[torch.randint(len(model.edges), (model.batch,))]
+def step() -> float:
+    batch = model.edges[torch.randint(len(model.edges), (model.batch,), device=DEVICE)]
     optimizer.zero_grad()
-    model(*batch.T, torch.randint(n_users, n_nodes, (model.batch, model.negatives))).backward()
+    loss = model(*batch.T, torch.randint(n_users, n_nodes, (model.batch, model.negatives), device=DEVICE))
+    loss.backward()
     optimizer.step()
+    return loss.item()  # which waits for a GPU
 
 
 print(json.dumps(median_step(step) * math.ceil(len(model.edges) / model.batch)))

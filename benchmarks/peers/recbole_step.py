@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse
-from shared import load, median_step
+from shared import DEVICE, load, median_step
 
 task = sys.argv.pop()  # RecBole would read it too
 name = "LightGCN" if task in ("ranking", "curve") else task
@@ -35,7 +35,7 @@ for part in ("train", "valid", "test"):
 options = {
     "data_path": ".",
     "benchmark_filename": ["train", "valid", "test"],
-    "use_gpu": False,
+    "gpu_id": "0" if DEVICE == "cuda" else "",
     "train_batch_size": 2048,
     "eval_batch_size": 1 << 22,  # cells; the default would score one user at a time
     "n_layers": 1 if name == "DGCF" else 3,
@@ -45,16 +45,17 @@ options = {
 }
 settings = config.Config(name, "liked", config_dict=options | (TUNED if task == "curve" else {}))
 loader, validation, _ = data.data_preparation(settings, data.create_dataset(settings))
-model = utils.get_model(name)(settings, loader._dataset)
+model = utils.get_model(name)(settings, loader._dataset).to(DEVICE)
 trainer = utils.get_trainer(settings["MODEL_TYPE"], name)(settings, model.train())
 batches = cycle(loader)
 
 
-def step() -> None:
+def step() -> float:
     trainer.optimizer.zero_grad()
-    terms = model.calculate_loss(next(batches))
-    sum(terms if isinstance(terms, tuple) else [terms]).backward()
+    terms = model.calculate_loss(next(batches).to(DEVICE))
+    (loss := sum(terms if isinstance(terms, tuple) else [terms])).backward()
     trainer.optimizer.step()
+    return loss.item()  # which waits for a GPU
 
 
 def validate() -> float:

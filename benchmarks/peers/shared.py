@@ -1,5 +1,6 @@
 """What the peers' scripts have in common. They run in the peers' environment, in a folder of train/valid/test.npz."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ import numpy as np
 import scipy.sparse
 
 STEP_BUDGET_SECONDS = 4
+DEVICE = "cpu" if os.environ.get("CUDA_VISIBLE_DEVICES") == "" else "cuda"
 
 
 def load(part: str) -> tuple[np.ndarray, int, int]:
