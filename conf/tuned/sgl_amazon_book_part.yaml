@@ -1,0 +1,49 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: sgl
+loss: bpr
+sampler: uniform
+dataset: amazon_book_part
+split: '7682874499113760'
+select: ndcg@20
+validation: 0.0446257834557762
+trials: 3
+minutes: 24.8
+settings:
+  optim.l2: 0.000469
+  model.drop_rate: 0.1
+  model.contrast_weight: 0.0045
+  model.temperature: 0.179
+target: recsys.models.sgl.SGL
+defaults:
+  model.dim: 64
+  model.layers: 3
+  model.augmentation: edge_drop
+  model.contrast_edges: 2048
+  model.init: normal
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.lr: 0.03
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10

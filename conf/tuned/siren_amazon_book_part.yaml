@@ -1,0 +1,48 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: siren
+loss: signed_bpr
+sampler: popularity
+dataset: amazon_book_part
+split: '7682874499113760'
+select: ndcg@20
+validation: 0.04278062451424353
+trials: 3
+minutes: 20.8
+settings:
+  optim.l2: 0.000521
+  model.layers: 4
+  optim.lr: 0.03
+target: recsys.models.siren.SiReN
+defaults:
+  model.dim: 64
+  model.dropout: 0.5
+  model.l2_negatives: 40
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: 8
+  sampler.positives: edges
+  sampler.power: 0.75
+  loss.dislike_scale: 2.0
+  loss.dislike_direction: 1.0
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 40
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10
