@@ -1,0 +1,57 @@
+# Chosen on validation by `recsys tune`.
+format: 2
+model: sigrec
+loss: bpr
+sampler: uniform
+dataset: amazon_book_part
+split: '7682874499113760'
+select: ndcg@20
+validation: 0.04628088284898842
+trials: 3
+minutes: 13.0
+settings:
+  optim.l2: 0.000317
+  model.layers: 4
+  model.margin: 0.9
+  model.sign_weight: 0.1
+  model.mlp_l2: 0.01
+  optim.lr: 0.04
+target: recsys.models.sigrec.SiGRec
+defaults:
+  model.dim: 64
+  model.negative_layers: 1
+  model.negative_mean: false
+  model.mlp: prelu_tanh
+  model.dropout: 0.5
+  model.sampled_margin: 0.9
+  model.omega: 200.0
+  model.balance_signs: true
+  model.l2_on: table
+  model.init: xavier
+  model.negative_encoder: true
+  model.sign_loss: true
+  graph.threshold: null
+  graph.edges: likes
+  graph.backend: auto
+  graph.precision: auto
+  sampler.negatives: auto
+  sampler.positives: edges
+  optim.name: adam
+  optim.batch_size: auto
+  optim.schedule: plateau
+  optim.shared_factor: 1.0
+  optim.least_epochs: 0
+  optim.milestones: []
+  optim.gamma: 0.2
+  optim.beta2: 0.95
+  optim.eps: 1.0e-10
+  trainer.max_epochs: 500
+  trainer.precision: 32-true
+  trainer.gradient_clip_val: null
+  trainer.limit_train_batches: null
+  trainer.compile: false
+  eval.select: ndcg@20
+  eval.max_dislike_rate: null
+  eval.every: auto
+  eval.sample: 4000
+  eval.patience: 10
