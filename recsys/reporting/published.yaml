@@ -60,8 +60,8 @@
         xsimgcl: [0.2848, 0.1683]
         siren: [0.2880, 0.1725]
         sigrec: [0.1591, 0.0896]
-        pane_gnn: [0.2691, 0.1605]
-        gformer: [0.2807, 0.1648]
+        PANE-GNN: [0.2691, 0.1605]
+        GFormer: [0.2807, 0.1648]
         sigformer: [0.3091, 0.1827]
     kuairec:
       sizes: {users: 1411, items: 3327, edges: 253983, dislike_share: 0.856}
@@ -71,8 +71,8 @@
         xsimgcl: [0.0863, 0.0522]
         siren: [0.0826, 0.0473]
         sigrec: [0.0497, 0.0314]
-        pane_gnn: [0.0806, 0.0514]
-        gformer: [0.0864, 0.0520]
+        PANE-GNN: [0.0806, 0.0514]
+        GFormer: [0.0864, 0.0520]
         sigformer: [0.0908, 0.0539]
     kuairand:
       sizes: {users: 16974, items: 4373, edges: 263100, dislike_share: 0.556}
@@ -83,8 +83,8 @@
         xsimgcl: [0.1293, 0.0641]
         siren: [0.1167, 0.0571]
         sigrec: [0.1266, 0.0699]
-        pane_gnn: [0.1066, 0.0522]
-        gformer: [0.1083, 0.0532]
+        PANE-GNN: [0.1066, 0.0522]
+        GFormer: [0.1083, 0.0532]
         sigformer: [0.1494, 0.0722]
     epinions:
       sizes: {users: 17894, items: 17660, edges: 413774, dislike_share: 0.270}
@@ -94,8 +94,8 @@
         xsimgcl: [0.0887, 0.0558]
         siren: [0.0804, 0.0492]
         sigrec: [0.0738, 0.0475]
-        pane_gnn: [0.0532, 0.0301]
-        gformer: [0.0978, 0.0602]
+        PANE-GNN: [0.0532, 0.0301]
+        GFormer: [0.0978, 0.0602]
         sigformer: [0.0974, 0.0585]
     amazon_cds:
       sizes: {users: 51267, items: 46464, edges: 895266, dislike_share: 0.180}
@@ -105,8 +105,8 @@
         xsimgcl: [0.1346, 0.0796]
         siren: [0.1369, 0.0801]
         sigrec: [0.1092, 0.0648]
-        pane_gnn: [0.1361, 0.0810]
-        gformer: [0.1366, 0.0812]
+        PANE-GNN: [0.1361, 0.0810]
+        GFormer: [0.1366, 0.0812]
         sigformer: [0.1412, 0.0828]
 - source: LightGCN's code
   citation: The README of gusye1234/LightGCN-PyTorch, three layers

@@ -39,11 +39,8 @@ def _costs(row: Row) -> list[Cell]:
 
 def results_table(comparison: Comparison) -> Table:
     notes, rows = captions.notes(comparison), comparison.rows
-    if earlier := [f"{row.label} {row.budget - len(row.settings)}" for row in rows if row.budget > len(row.settings)]:
-        notes.append(
-            f"Settings counts those of these runs, and the further trials of an earlier `tune` or of a model's own "
-            f"search: {', '.join(earlier)}."
-        )
+    if any(row.budget > len(row.settings) for row in rows):
+        notes.append("Settings also counts the trials of an earlier `tune`, and those of a model's own search.")
     if comparison.example.metrics.get("parameters_include_buffers"):
         notes.append("In these runs of format 1, Parameters also counts stored numbers that were not learnt.")
     table = _figures(comparison, "results", "Results", notes)

@@ -95,4 +95,4 @@ def test_the_number_of_settings_says_what_it_counts(data):
     RunFolder(shutil.copytree("run", Path("tuned"))).note(tuned={"file": "a.yaml", "trials": 72, "minutes": 1})
     table = report_tables("tuned")["results"]
     assert column(table, "Settings")["ease"].value == 72
-    assert "an earlier `tune` or of a model's own search: EASE 71." in " ".join(table.notes)
+    assert "counts the trials of an earlier `tune`" in " ".join(table.notes)

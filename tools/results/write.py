@@ -56,6 +56,15 @@ def budget(benchmark: Benchmark) -> dict[str, Any]:
     return {"label": runs[0].dataset_label, "trials": benchmark.trials, "search": minutes, "runs": testing}
 
 
+def processors() -> dict[str, list[str]]:
+    """Returns the names of the commands by the processor on which their jobs ran."""
+    found: dict[str, list[str]] = {}
+    for name in COMMANDS:
+        for cpu in sorted({run.manifest["hardware"]["cpu"] for run in collect([RESULTS / name])[0]}):
+            found.setdefault(cpu, []).append(name)
+    return found
+
+
 def record(dataset: str) -> float:
     return max(figures[METRIC] for paper in published(dataset) for figures in paper.results.values())
 
@@ -70,7 +79,7 @@ def save_plot_of_ranks() -> None:
 def main() -> None:
     loader = jinja2.FileSystemLoader(ROOT / "tools" / "results" / "templates")
     templates = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    templates.globals |= {one.__name__: one for one in (tables, comparison, rows_of_claims, budget, record)}
+    templates.globals |= {one.__name__: one for one in (tables, comparison, rows_of_claims, budget, processors, record)}
     facts = {"benchmarks": BENCHMARKS, "commands": COMMANDS, "claims": CLAIMS, "version": recsys.__version__}
     for page in ("results.md", "studies.md"):
         write_text(ROOT / "docs" / page, templates.get_template(f"{page}.jinja").render(facts) + "\n")
