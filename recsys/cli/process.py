@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import warnings
 from functools import cache
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
@@ -17,6 +18,8 @@ def prepare_process() -> None:
     for switch in ("THP_MEM_ALLOC_ENABLE", "POLARS_THP"):  # torch and Polars ask Linux for huge pages: fewer faults
         os.environ.setdefault(switch, "1")
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+    # joblib replaces a worker between jobs once it has grown, which loses nothing. A worker that dies is an error.
+    warnings.filterwarnings("ignore", message="A worker stopped while some jobs were given to the executor")
     # Importing torch, Lightning and MLflow makes millions of objects, and collecting among them takes seconds.
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)

@@ -266,3 +266,21 @@ def test_a_built_wheel_runs_outside_the_checkout(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", textwrap.dedent(script)], env=environment, text=True)
     assert "Written to report" in output and output.splitlines()[-1] == f"0 0 {tmp_path / 'site' / 'recsys' / '_conf'}"
+
+
+@pytest.mark.slow
+def test_a_worker_that_joblib_replaces_for_its_size_alarms_nobody():
+    script = """
+        import os, time, joblib
+        from recsys.cli.process import prepare_process
+
+        def grow(number):
+            vars(os).setdefault("kept", []).append(b"x" * (350_000_000 if number in (2, 3) else 1))
+            time.sleep(1.1 if number < 4 else 0.3)  # joblib looks at a worker's memory once a second
+            return os.getpid()
+
+        prepare_process()
+        print(len(set(joblib.Parallel(2, batch_size=1)(map(joblib.delayed(grow), range(8))))))
+    """
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True, check=True)
+    assert int(done.stdout) > 2 and done.stderr == ""
