@@ -28,10 +28,11 @@ def cold_users(runs: Sequence[Run]) -> list[str]:
     notes = [describe_cold_users(counts, get_popular_items)] * bool(without_edge)
     if notes and own and get_popular_items:
         notes.append(f"These rank for them in their own way: {_listed(own)}.")
+    by_count = grouped(runs, lambda run: run.metrics["counts"].get("users_given_popular_items", 0) - without_edge)
     further = [
-        f"{more:,} ({more / counts['users']:.1%}) for {run.method}"
-        for run in runs
-        if (more := run.metrics["counts"].get("users_given_popular_items", 0) - without_edge) > 0
+        f"{more:,} ({more / counts['users']:.1%}) for {_listed(run.method for run in alike)}"
+        for more, alike in by_count.items()
+        if more > 0
     ]
     if further:
         notes.append(

@@ -108,8 +108,8 @@
         PANE-GNN: [0.1361, 0.0810]
         GFormer: [0.1366, 0.0812]
         sigformer: [0.1412, 0.0828]
-- source: LightGCN's code
-  citation: The README of gusye1234/LightGCN-PyTorch, three layers
+- source: LightGCN repository
+  citation: the README of gusye1234/LightGCN-PyTorch, three layers
   protocol: its own train and test files, with no validation part; compare with refit=true
   datasets:
     gowalla:
@@ -117,8 +117,8 @@
       metrics: [recall@20, ndcg@20]
       models:
         lightgcn: [0.1824, 0.1547]
-- source: ChebyCF's code
-  citation: The repository of Kim et al., ChebyCF, SIGIR 2025
+- source: ChebyCF repository
+  citation: the repository of Kim et al., ChebyCF, SIGIR 2025
   protocol: LightGCN's train and test files, with no validation part; compare with tuned=paper refit=true
   datasets:
     gowalla:
@@ -137,7 +137,7 @@
         ngcf: [0.0579, 0.0477]
         lightgcn: [0.0649, 0.0530]
 - source: BSL paper
-  citation: BSL on LightGCN, by way of a third party's summary; the highest figures that we know of
+  citation: a third party's summary of BSL on LightGCN, which has the highest figures that we know of
   protocol: LightGCN's train and test files, with no validation part; compare with refit=true
   datasets:
     yelp2018:
@@ -145,8 +145,8 @@
       metrics: [recall@20, ndcg@20]
       models:
         BSL: [0.0744, 0.0617]
-- source: SiReN's code
-  citation: A user's run of cw-seo/SiReN-reco, reported in its issue tracker; fold and epoch not stated
+- source: SiReN repository
+  citation: a user's run of cw-seo/SiReN-reco, reported in its issue tracker; fold and epoch not stated
   protocol: one of five 80/20 folds, with no validation part; compare with dataset.fold=1 refit=true
   datasets:
     ml_1m:
@@ -154,8 +154,8 @@
       metrics: [precision@10, recall@10, ndcg@10, precision@15, recall@15, ndcg@15, precision@20, recall@20, ndcg@20]
       models:
         siren: [0.2614, 0.1900, 0.3215, 0.2299, 0.2418, 0.3182, 0.2093, 0.2857, 0.3220]
-- source: Pone-GNN's code
-  citation: The README of the code of Liu et al., Pone-GNN, ACM TORS 2025
+- source: Pone-GNN repository
+  citation: the README of the code of Liu et al., Pone-GNN, ACM TORS 2025
   protocol: SiReN's 80/20 folds, with no validation part; compare with dataset.fold=1 refit=true
   datasets:
     ml_1m:

@@ -102,3 +102,9 @@ def test_runs_sweeps_and_tables_count_them_and_add_the_warm_figures(cli, data):
 def test_validation_on_which_all_models_are_alike_is_refused(cli, data):
     write_rows("parts/valid.csv", [("u0", "i39", 1), ("late", "i5", 5)], "user,item,rating")
     assert "No user with a like in the validation part" in cli(*FILE, "model=lightgcn", code=1)
+
+
+def test_models_that_leave_out_the_same_users_are_named_together(data):
+    for model in ("popularity", "wmf"):
+        recsys.fit(model, data).save(f"runs/{model}")
+    assert "items: 1 (4.2%) for Popularity, WMF." in " ".join(report_tables("runs")["results"].notes)
