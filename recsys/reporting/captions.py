@@ -42,7 +42,7 @@ def _marks(comparisons: Sequence[Comparison], metrics: list[str]) -> list[str]:
         return sentences
     if first.config.featured is None:
         featured = f"the model that is best on validation ({featured})"
-    claim = "a result that is worse than its" if first.config.stars == "others" else "where it beats every other"
+    claim = "each result that it beats" if first.config.stars == "others" else "where it beats every other"
     sentences += [
         f"Gain is the relative improvement of {featured} over the best other; * marks {claim} at p < {ALPHA} "
         f"({TESTS[first.config.test]}, Holm-corrected for each metric)."

@@ -30,7 +30,7 @@ def cold_users(runs: Sequence[Run]) -> list[str]:
         notes.append(f"These rank for them in their own way: {_listed(own)}.")
     by_count = grouped(runs, lambda run: run.metrics["counts"].get("users_given_popular_items", 0) - without_edge)
     further = [
-        f"{more:,} ({more / counts['users']:.1%}) for {_listed(run.method for run in alike)}"
+        f"{more:,} ({more / counts['users']:.1%}) for {joined(run.method for run in alike)}"
         for more, alike in by_count.items()
         if more > 0
     ]

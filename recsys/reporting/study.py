@@ -17,7 +17,7 @@ from recsys.reporting.document import Plot, Table, number
 from recsys.reporting.drawing import caption, finished, legend_below, logarithmic_x, marked, new_axes, series
 
 KINDS = ("likes", "dislikes")
-FIRST_SEED = "Of each row's first seed, on the test part."
+FIRST_SEED = "The figures are from each row's first seed, on the test part."
 
 Analyses = list[tuple[Row, Analysis]]
 

@@ -107,4 +107,4 @@ def test_validation_on_which_all_models_are_alike_is_refused(cli, data):
 def test_models_that_leave_out_the_same_users_are_named_together(data):
     for model in ("popularity", "wmf"):
         recsys.fit(model, data).save(f"runs/{model}")
-    assert "items: 1 (4.2%) for Popularity, WMF." in " ".join(report_tables("runs")["results"].notes)
+    assert "items: 1 (4.2%) for Popularity and WMF." in " ".join(report_tables("runs")["results"].notes)

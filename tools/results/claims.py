@@ -37,7 +37,7 @@ CLAIMS = [
     Claim("BPRMF beats NeuMF", "bprmf", "neumf"),
     Claim("Training on the dislikes alone, G(−1), is worst", "likes all all_plus_noise", "dislikes"),
     Claim("Random edges, G(2), do worse than G(0) and G(1)", "likes all", "all_plus_noise"),
-    Claim("Dislikes as likes, G(1), beat the likes alone (in the paper, not on Amazon-Book)", "all", "likes"),
+    Claim("Dislikes as likes, G(1), beat the likes alone (on half of the paper's datasets)", "all", "likes"),
     Claim("The negative encoder helps", "sigrec", "sigrec_no_negative_encoder"),
     Claim("The sign loss helps", "sigrec", "sigrec_no_sign_loss"),
     Claim("A large μ, 0.7 or 0.9, beats 0.3 and 0.5", "0.7 0.9", "0.3 0.5"),
