@@ -216,7 +216,15 @@ class Comparison:
 
     def in_words(self, setting: Setting, keys: Iterable[str]) -> str:
         """The values that a setting has for these keys."""
-        return ", ".join(f"{self.setting_title(key)} = {words.value_title(setting.value_of(key))}" for key in keys)
+        return ", ".join(f"{self.setting_title(key)} = {self._value_title(setting, key)}" for key in keys)
+
+    def _value_title(self, setting: Setting, key: str) -> str:
+        value = setting.value_of(key)
+        if value is None or not key.startswith("data."):
+            return words.value_title(value)
+        # A side input is known by its hash, which helps a reader only to tell two of them apart.
+        hashes = {other.value_of(key) for row in self.rows for other in row.settings} - {None}
+        return f"hash {value}" if len(hashes) > 1 else "given"
 
     def on_warm_users(self) -> "Comparison":
         rows = [row.on_warm_users() for row in self.rows]

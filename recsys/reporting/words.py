@@ -76,8 +76,10 @@ def perturbation_title(perturbation: Iterable[tuple[str, float]], labels: Mappin
 
 
 def joined(names: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
+    """Such as "a, b and c". Names that have commas of their own are parted by semicolons."""
     *first, last = dict.fromkeys(names) or [""]
+    if len(first) > 1 and any("," in name for name in [*first, last]):
+        return f"{'; '.join(first)}; and {last}"
     return f"{', '.join(first)} and {last}" if first else last
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import recsys
 from recsys.files import read_json, write_json
+from recsys.reporting.words import joined
 from recsys.runs.folder import RunFolder
 from tests.helpers import SMALL, SMALL_ARGS, UNTRACKED, column, report_tables
 from tests.reporting.reading import points
@@ -96,3 +97,23 @@ def test_the_number_of_settings_says_what_it_counts(data):
     table = report_tables("tuned")["results"]
     assert column(table, "Settings")["ease"].value == 72
     assert "counts the trials of an earlier `tune`" in " ".join(table.notes)
+
+
+def test_a_side_input_shows_its_hash_only_beside_another(made_up):
+    def with_features(ndcg, content):
+        folder = RunFolder(made_up("pinsage", ndcg, inputs=["items"]))
+        folder.note(hashes=folder.manifest()["hashes"] | {"items": content})
+
+    def settings():
+        return [row[1].words for row in report_tables("runs")["settings"].rows]
+
+    made_up("pinsage", 0.3)
+    with_features(0.2, "abc")
+    assert settings() == ["item features = none", "item features = given"]
+    with_features(0.1, "def")
+    assert settings() == ["item features = none", "item features = hash abc", "item features = hash def"]
+
+
+def test_names_with_commas_stay_apart_in_a_sentence():
+    assert joined(["BPRMF", "WMF", "eALS"]) == "BPRMF, WMF and eALS"
+    assert joined(["BPRMF, dns", "BPRMF, uniform", "WMF"]) == "BPRMF, dns; BPRMF, uniform; and WMF"
