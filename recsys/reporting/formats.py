@@ -12,7 +12,9 @@ from recsys.reporting.document import LOWER, Cell, Section, Table
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))
+    """Escapes text for both CommonMark and Python-Markdown, whose backslash does not escape <, &, ~ or $."""
+    text = re.sub(r"[\\`*\[\]>|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))
+    return re.sub(r"[<&](?! )|[~$]", lambda found: f"&#{ord(found[0])};", text)
 
 
 def markdown(table: Table) -> str:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
+import markdown
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from scipy import stats
 
 import recsys
@@ -168,5 +170,18 @@ def test_any_name_comes_out_of_html_whole_and_breaks_no_row(name):
     parser.handle_data = texts.append
     parser.feed(formats.html([Section("s", "title", [table])]))
     assert name in texts
-    assert formats.markdown(table).splitlines()[4].replace("\\\\", "").replace("\\|", "").count("|") == 3
     assert latex_text(name).replace("\\&", "").replace("\\%", "").count("&") == 0
+
+
+@pytest.mark.parametrize(
+    "render",
+    [MarkdownIt().enable(["table", "strikethrough"]).render, markdown.Markdown(extensions=["tables"]).convert],
+    ids=["CommonMark", "Python-Markdown"],
+)
+@given(st.lists(st.sampled_from([*"ab _&<>\\|*`~$[]()!", "<b>", "&amp;", "~~", "](a)"]), max_size=8).map("".join))
+def test_any_name_comes_out_of_markdown_whole(render, middle):
+    name, texts = f"a{middle}b", []
+    parser = HTMLParser()
+    parser.handle_data = texts.append
+    parser.feed(render(formats.markdown(Table("t", "title", ["Model", "Score"], [[Cell(name), Cell("1", 1)]], [name]))))
+    assert [text for text in texts if text.strip()] == ["title", "Model", "Score", name, "1", name]
