@@ -3,6 +3,7 @@ site_description: Reproducible research on sign-aware recommendation
 theme:
   name: readthedocs
   highlightjs: false # which the pages would fetch from another site
+extra_css: [site.css]
 use_directory_urls: false # so that the site opens from a folder, with no server
 exclude_docs: __pycache__/
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
