@@ -39,12 +39,15 @@ EPOCHS: dict[str, tuple[list[str], int, dict[str, list[str]]]] = {
 }
 RANKERS = {"RecBole": ["recbole_step", "ranking"], "irspack": ["irspack_ranking"]}
 WMF = {"missing_weight": 0.05, "ridge": 3.0}
-# By our model: its settings, the peer, its script, and the share of its best validation nDCG@20 that both must reach.
-CONTESTS: dict[str, tuple[list[str], str, list[Any], float]] = {
-    "lightgcn": ([], "RecBole", ["recbole_step", "curve"], 1.0),
-    "wmf": ([f"model.{key}={x}" for key, x in WMF.items()], "implicit", ["implicit_curve", "wmf", *WMF.values()], 0.98),
-    "bprmf": ([], "implicit", ["implicit_curve", "bprmf"], 0.98),
+WMF_ALIKE = [f"model.{key}={value}" for key, value in WMF.items()]
+# By our model: its overrides under each label, the peer, and the peer's script with its arguments.
+CONTESTS: dict[str, tuple[dict[str, list[str]], str, list[Any]]] = {
+    "lightgcn": ({"default": [], "tuned": ["tuned=true"]}, "RecBole", ["recbole_step", "curve"]),
+    "wmf": ({"matched": WMF_ALIKE}, "implicit", ["implicit_curve", "wmf", *WMF.values()]),
+    "bprmf": ({"default": []}, "implicit", ["implicit_curve", "bprmf"]),
 }
+GOALS = (0.95, 0.98, 1.0)  # shares of the peer's best validation nDCG@20
+Curve = list[tuple[float, float]]  # the seconds of training so far, and the validation nDCG@20
 
 
 def peer(script: str, *arguments: Any) -> Any:
@@ -52,10 +55,12 @@ def peer(script: str, *arguments: Any) -> Any:
     return json.loads(output.splitlines()[-1])
 
 
+def figure(seconds: float) -> str:
+    return np.format_float_positional(seconds, precision=3, fractional=False, trim="-")
+
+
 def report(dataset: str, work: str, ours: float, name: str, theirs: float) -> None:
-    row(
-        dataset, work, f"{ours:.3g}" if ours < np.inf else "not reached", name, f"{theirs:.3g}", f"{theirs / ours:.1f}×"
-    )
+    row(dataset, work, figure(ours), name, figure(theirs), f"{theirs / ours:.1f}×")
 
 
 def epochs(dataset: str, models: list[str], left_out: Container[str] = ()) -> None:
@@ -98,14 +103,31 @@ def accuracy(dataset: str, models: list[str]) -> None:
         return evaluator(lambda some: inner_products(users[some], items)).metrics["ndcg@20"]
 
     for model in filter(CONTESTS.get, models):
-        overrides, name, script, share = CONTESTS[model]
-        curve = [(seconds, score(file)) for file, seconds in peer(*script).items()]
-        goal = share * max(reached for _, reached in curve)
-        _, folder, _ = trained(f"model={model}", *alike, "eval.every=1", *overrides)
-        history = pl.read_parquet(folder / "history.parquet").with_columns(pl.col("seconds/train_epoch").cum_sum())
-        ours = min(history.filter(pl.col("valid/ndcg@20") >= goal)["seconds/train_epoch"], default=np.inf)
-        theirs = min(seconds for seconds, reached in curve if reached >= goal)
-        report(dataset, f"{model} to nDCG@20 {goal:.4f}", ours, name, theirs)
+        variants, name, script = CONTESTS[model]
+        theirs = [(seconds, score(file)) for file, seconds in peer(*script).items()]
+        for label, overrides in variants.items():
+            _, folder, _ = trained(f"model={model}", *alike, "eval.every=1", *overrides)
+            history = pl.read_parquet(folder / "history.parquet")
+            ours = history.select(pl.col("seconds/train_epoch").cum_sum(), "valid/ndcg@20").drop_nulls().rows()
+            report_goals(dataset, f"{label} {model}", ours, name, theirs)
+
+
+def report_goals(dataset: str, model: str, ours: Curve, name: str, theirs: Curve) -> None:
+    for share in GOALS:
+        goal = share * best_score(theirs)
+        work = f"{model} to {share:.0%}, nDCG@20 {goal:.4f}"
+        if (best := best_score(ours)) >= goal:
+            report(dataset, work, seconds_to(goal, ours), name, seconds_to(goal, theirs))
+        else:
+            row(dataset, work, f"not reached: {best:.4f}", name, figure(seconds_to(goal, theirs)), "–")
+
+
+def best_score(curve: Curve) -> float:
+    return max(score for _, score in curve)
+
+
+def seconds_to(goal: float, curve: Curve) -> float:
+    return min(seconds for seconds, score in curve if score >= goal)
 
 
 PARTS = {

@@ -18,7 +18,6 @@ from shared import DEVICE, load, median_step
 task = sys.argv.pop()  # RecBole would read it too
 name = "LightGCN" if task in ("ranking", "curve") else task
 TUNED = {"learning_rate": 0.01, "reg_weight": 0.002, "require_pow": True}  # as `recsys tune` found them for Epinions
-PATIENCE = 3
 # Its last release predates NumPy 2 and SciPy 1.13, and imports Ray only for tuning.
 for removed, kind in {"float_": np.float64, "complex_": np.complex128, "unicode_": np.str_}.items():
     setattr(np, removed, kind)
@@ -44,6 +43,7 @@ options = {
     "valid_metric": "NDCG@20",
 }
 settings = config.Config(name, "liked", config_dict=options | (TUNED if task == "curve" else {}))
+utils.init_seed(settings["seed"], settings["reproducibility"])
 loader, validation, _ = data.data_preparation(settings, data.create_dataset(settings))
 model = utils.get_model(name)(settings, loader._dataset).to(DEVICE)
 trainer = utils.get_trainer(settings["MODEL_TYPE"], name)(settings, model.train())
@@ -69,16 +69,19 @@ def in_our_order(embeddings: np.ndarray, field: str, size: int) -> np.ndarray:
 
 
 def curve() -> dict[str, float]:
-    files, scores, seconds = {}, [], 0.0
-    while not scores or len(scores) - np.argmax(scores) <= PATIENCE:
+    """It ends by RecBole's own rule and patience: a shorter wait would stop in a dip, and lower the goal."""
+    files, seconds, best, waited = {}, 0.0, -np.inf, 0
+    for epoch in range(settings["epochs"]):
         started = time.perf_counter()
-        trainer._train_epoch(loader, len(scores))
+        trainer._train_epoch(loader, epoch)
         seconds += time.perf_counter() - started
-        scores.append(validate())
+        best, waited, is_over, _ = utils.early_stopping(validate(), best, waited, settings["stopping_step"])
         sides = zip(model.forward(), ("user_id", "item_id"), load("train")[1:], strict=True)
         tables = [in_our_order(side.detach().numpy(), *rest) for side, *rest in sides]
-        np.savez(file := f"recbole-{len(scores)}.npz", *tables)
+        np.savez(file := f"recbole-{epoch}.npz", *tables)
         files[file] = seconds
+        if is_over:
+            break
     return files
 
 
