@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 import torch
 
-from benchmarks.common import ROOT, header, recsys, row, scratch, step_seconds, timed, trained
+from benchmarks import curves
+from benchmarks.common import ROOT, figure, header, recsys, row, scratch, step_seconds, timed, trained
 from recsys.cli.overrides import single_settings
 from recsys.data.prepare import prepare
 from recsys.evaluation.evaluator import Evaluator
@@ -46,8 +47,8 @@ CONTESTS: dict[str, tuple[dict[str, list[str]], str, list[Any]]] = {
     "wmf": ({"matched": WMF_ALIKE}, "implicit", ["implicit_curve", "wmf", *WMF.values()]),
     "bprmf": ({"default": []}, "implicit", ["implicit_curve", "bprmf"]),
 }
-GOALS = (0.95, 0.98, 1.0)  # shares of the peer's best validation nDCG@20
-Curve = list[tuple[float, float]]  # the seconds of training so far, and the validation nDCG@20
+SEEDS = range(5)  # one run's best score is too much a matter of luck to be a goal
+TIMES = ["Data", "Work", "Ours, s", "Peer", "Peer, s", "Ratio"]
 
 
 def peer(script: str, *arguments: Any) -> Any:
@@ -55,15 +56,12 @@ def peer(script: str, *arguments: Any) -> Any:
     return json.loads(output.splitlines()[-1])
 
 
-def figure(seconds: float) -> str:
-    return np.format_float_positional(seconds, precision=3, fractional=False, trim="-")
-
-
 def report(dataset: str, work: str, ours: float, name: str, theirs: float) -> None:
     row(dataset, work, figure(ours), name, figure(theirs), f"{theirs / ours:.1f}×")
 
 
 def epochs(dataset: str, models: list[str], left_out: Container[str] = ()) -> None:
+    header(TIMES)
     for model in filter(EPOCHS.get, models):
         overrides, steps, peers = EPOCHS[model]
         data = few_held_out(dataset) if model == "neumf" else [f"dataset={dataset}"]
@@ -86,6 +84,7 @@ def few_held_out(dataset: str) -> list[str]:
 
 
 def ranking(dataset: str, _models: list[str]) -> None:
+    header(TIMES)
     brief = ["trainer.max_epochs=3", "trainer.limit_train_batches=1", "eval.every=1", "eval.sample=null"]
     ours = trained("model=lightgcn", f"dataset={dataset}", *brief)[0]["seconds"]["evaluation"]
     for name, script in RANKERS.items():
@@ -102,32 +101,18 @@ def accuracy(dataset: str, models: list[str]) -> None:
         users, items = map(torch.from_numpy, np.load(file).values())
         return evaluator(lambda some: inner_products(users[some], items)).metrics["ndcg@20"]
 
+    def our_curve(*overrides: str) -> curves.Curve:
+        _, folder, _ = trained(*alike, "eval.every=1", *overrides)
+        history = pl.read_parquet(folder / "history.parquet")
+        return history.select(pl.col("seconds/train_epoch").cum_sum(), "valid/ndcg@20").drop_nulls().rows()
+
+    header(["Data", "Ours", "Peer", *curves.COLUMNS])
     for model in filter(CONTESTS.get, models):
         variants, name, script = CONTESTS[model]
-        theirs = [(seconds, score(file)) for file, seconds in peer(*script).items()]
+        theirs = [[(seconds, score(file)) for file, seconds in peer(*script, seed).items()] for seed in SEEDS]
         for label, overrides in variants.items():
-            _, folder, _ = trained(f"model={model}", *alike, "eval.every=1", *overrides)
-            history = pl.read_parquet(folder / "history.parquet")
-            ours = history.select(pl.col("seconds/train_epoch").cum_sum(), "valid/ndcg@20").drop_nulls().rows()
-            report_goals(dataset, f"{label} {model}", ours, name, theirs)
-
-
-def report_goals(dataset: str, model: str, ours: Curve, name: str, theirs: Curve) -> None:
-    for share in GOALS:
-        goal = share * best_score(theirs)
-        work = f"{model} to {share:.0%}, nDCG@20 {goal:.4f}"
-        if (best := best_score(ours)) >= goal:
-            report(dataset, work, seconds_to(goal, ours), name, seconds_to(goal, theirs))
-        else:
-            row(dataset, work, f"not reached: {best:.4f}", name, figure(seconds_to(goal, theirs)), "–")
-
-
-def best_score(curve: Curve) -> float:
-    return max(score for _, score in curve)
-
-
-def seconds_to(goal: float, curve: Curve) -> float:
-    return min(seconds for seconds, score in curve if score >= goal)
+            ours = [our_curve(f"model={model}", f"seed={seed}", *overrides) for seed in SEEDS]
+            row(dataset, f"{label} {model}", name, *curves.compared(ours, theirs))
 
 
 PARTS = {
@@ -144,7 +129,6 @@ def main() -> None:
     parser.add_argument("--dataset", help="in the place of each part's own")
     parser.add_argument("--models", nargs="+", default=list(EPOCHS | CONTESTS))
     options = parser.parse_args()
-    header(["Data", "Work", "Ours, s", "Peer", "Peer, s", "Ratio"])
     for compare, usual in map(PARTS.get, options.parts):
         with scratch(on_gpu=compare is gpu_epochs):
             split = prepare(single_settings([f"dataset={(dataset := options.dataset or usual)}"], []))

@@ -64,6 +64,11 @@ def scratch(on_gpu: bool = False) -> Iterator[None]:
         yield
 
 
+def figure(seconds: float) -> str:
+    """Three significant digits, with no exponent."""
+    return f"{float(f'{seconds:.3g}'):g}"
+
+
 def row(*cells: Any) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 

@@ -12,9 +12,10 @@ from implicit.bpr import BayesianPersonalizedRanking
 from shared import like_matrix
 
 ratings = like_matrix("train")
-name, common = sys.argv[1], {"random_state": 0, "use_gpu": False}
+name, *numbers, seed = sys.argv[1:]
+common = {"random_state": int(seed), "use_gpu": False}
 if name == "wmf":
-    weight, ridge = map(float, sys.argv[2:])
+    weight, ridge = map(float, numbers)
     marks = [1, 2, 3, 4, 5, 6, 8, 10, 12]
     model = AlternatingLeastSquares(64, regularization=ridge / weight, alpha=1 / weight, iterations=marks[-1], **common)
 else:

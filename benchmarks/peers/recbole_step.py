@@ -1,7 +1,7 @@
 """RecBole on the likes, with its own loader and sampler.
 
 With a model's name: its epoch, as its median step times its steps. With `ranking`: LightGCN's full validation. With
-`curve`: LightGCN's embeddings after each epoch, each in a file, with the training time that it took to get there.
+`curve` and a seed: LightGCN's embeddings after each epoch, each in a file, with the training time up to there.
 """
 
 import json
@@ -15,7 +15,8 @@ import numpy as np
 import scipy.sparse
 from shared import DEVICE, load, median_step
 
-task = sys.argv.pop()  # RecBole would read it too
+task, seed = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 0
+del sys.argv[1:]  # RecBole would read them too
 name = "LightGCN" if task in ("ranking", "curve") else task
 TUNED = {"learning_rate": 0.01, "reg_weight": 0.002, "require_pow": True}  # as `recsys tune` found them for Epinions
 # Its last release predates NumPy 2 and SciPy 1.13, and imports Ray only for tuning.
@@ -43,7 +44,7 @@ options = {
     "valid_metric": "NDCG@20",
 }
 settings = config.Config(name, "liked", config_dict=options | (TUNED if task == "curve" else {}))
-utils.init_seed(settings["seed"], settings["reproducibility"])
+utils.init_seed(seed, settings["reproducibility"])
 loader, validation, _ = data.data_preparation(settings, data.create_dataset(settings))
 model = utils.get_model(name)(settings, loader._dataset).to(DEVICE)
 trainer = utils.get_trainer(settings["MODEL_TYPE"], name)(settings, model.train())
@@ -69,7 +70,7 @@ def in_our_order(embeddings: np.ndarray, field: str, size: int) -> np.ndarray:
 
 
 def curve() -> dict[str, float]:
-    """It ends by RecBole's own rule and patience: a shorter wait would stop in a dip, and lower the goal."""
+    """It ends by RecBole's own rule and patience: a shorter wait could stop in a dip, and lower the goal."""
     files, seconds, best, waited = {}, 0.0, -np.inf, 0
     for epoch in range(settings["epochs"]):
         started = time.perf_counter()
