@@ -12,6 +12,7 @@ import torch
 
 from benchmarks import curves
 from benchmarks.common import ROOT, figure, header, recsys, row, scratch, step_seconds, timed, trained
+from benchmarks.progress import resumable
 from recsys.cli.overrides import single_settings
 from recsys.data.prepare import prepare
 from recsys.evaluation.evaluator import Evaluator
@@ -106,13 +107,21 @@ def accuracy(dataset: str, models: list[str]) -> None:
         history = pl.read_parquet(folder / "history.parquet")
         return history.select(pl.col("seconds/train_epoch").cum_sum(), "valid/ndcg@20").drop_nulls().rows()
 
-    header(["Data", "Ours", "Peer", *curves.COLUMNS])
-    for model in filter(CONTESTS.get, models):
+    def contest(model: str, seed: int) -> dict[str, curves.Curve]:
+        """The sides run back to back and are kept together, so that a machine's changing speed falls on both."""
         variants, name, script = CONTESTS[model]
-        theirs = [[(seconds, score(file)) for file, seconds in peer(*script, seed).items()] for seed in SEEDS]
-        for label, overrides in variants.items():
-            ours = [our_curve(f"model={model}", f"seed={seed}", *overrides) for seed in SEEDS]
-            row(dataset, f"{label} {model}", name, *curves.compared(ours, theirs))
+        theirs = [(seconds, score(file)) for file, seconds in peer(*script, seed).items()]
+        ours = {label: our_curve(f"model={model}", f"seed={seed}", *extra) for label, extra in variants.items()}
+        return {name: theirs} | ours
+
+    header(["Data", "Ours", "Peer", *curves.COLUMNS])
+    with resumable(ROOT / "outputs" / "bench", dataset) as once:
+        for model in filter(CONTESTS.get, models):
+            variants, name, _ = CONTESTS[model]
+            runs = [once(contest, model, seed) for seed in SEEDS]
+            for label in variants:
+                cells = curves.compared([run[label] for run in runs], [run[name] for run in runs])
+                row(dataset, f"{label} {model}", name, *cells)
 
 
 PARTS = {
