@@ -115,7 +115,7 @@ def accuracy(dataset: str, models: list[str]) -> None:
         return {name: theirs} | ours
 
     header(["Data", "Ours", "Peer", *curves.COLUMNS])
-    with resumable(ROOT / "outputs" / "bench", dataset) as once:
+    with resumable(ROOT / "outputs" / "bench", [dataset, models]) as once:
         for model in filter(CONTESTS.get, models):
             variants, name, _ = CONTESTS[model]
             runs = [once(contest, model, seed) for seed in SEEDS]
