@@ -3,12 +3,14 @@ import os
 import pickle
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 # Before torch is imported: the tests run two at a time, and start processes of their own.
 os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import HealthCheck, settings
 from omegaconf import OmegaConf
@@ -59,6 +61,19 @@ def hydra_parses_each_text_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(OmegaConf, "load", load_once)
         patch.setattr(OverridesParser, "parse_rule", parse_once)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def yaml_parses_each_file_once():
+    """Every fit looks through a hundred tuned files, which takes as long as a tiny model's training."""
+    load, pickled = yaml.load, cache(lambda *request: pickle.dumps(load(*request)))
+
+    def load_once(content, Loader):
+        return pickle.loads(pickled(content, Loader)) if isinstance(content, bytes) else load(content, Loader)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(yaml, "load", load_once)
         yield
 
 

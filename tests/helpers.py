@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 import torch
 
 import recsys
@@ -41,6 +42,11 @@ def settings_for(changes=None, **choices):
     changes = {**(changes or {}), **choices}
     groups = {key: changes.pop(key) for key in GROUPS if key in changes}
     return compose(groups, changes)
+
+
+def slow_except(cases, quick):
+    """Parameters for a test that is too long to run on every case each time."""
+    return [pytest.param(case, marks=() if case in quick else pytest.mark.slow) for case in cases]
 
 
 def own_models():

@@ -141,7 +141,8 @@ def test_users_are_shared_out_between_three_ranks_without_padding(cli, users):
     assert_close_runs(three, one)
 
 
-@pytest.mark.parametrize("nodes", [2, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("nodes", [2, 1])
 def test_the_tasks_of_srun_are_the_ranks_of_one_run(cli, store, nodes):
     job = ["model=siren", "optim.eps=1e-5", *BRIEF]  # else Adam blows up the rounding of its attention's tiny gradients
     shape = [f"trainer.num_nodes={nodes}", f"trainer.devices={2 // nodes}"]
@@ -169,9 +170,8 @@ def test_the_joblib_launcher_gives_the_serial_results(cli, store):
     assert results[0] == results[1] and len(mlflow_runs(store, "run")) == 2
 
 
-@pytest.mark.parametrize(
-    ("devices", "pause"), [(1, 0.2), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(1, 5), (2, 0.2)])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("devices", "pause"), [(1, 0.2), (1, 5), (2, 0.2)])
 def test_submitit_requeues_a_job_that_is_pre_empted_as_slurm_does_it(cli, store, devices, pause):
     job = [*LONG, f"trainer.max_epochs={int(60 + 200 * pause)}", "eval.patience=9999", f"trainer.devices={devices}"]
     launcher = WarmProcess("-m", *job, "trainer.accelerator=cpu", "hydra/launcher=submitit_local", "run_dir=sweep")
@@ -193,6 +193,7 @@ def test_submitit_requeues_a_job_that_is_pre_empted_as_slurm_does_it(cli, store,
     assert [run.info.status for run in mlflow_runs(store)] == ["FINISHED"] * 2
 
 
+@pytest.mark.slow
 def test_a_sweep_under_torchrun_goes_on_past_a_failed_job(cli, store):
     sweep = ["-m", "model=dgcf", "model.factors=3,2", *BRIEF, "optim.batch_size=333"]
     launcher = [

@@ -87,6 +87,7 @@ def serving(port):
         server.communicate()
 
 
+@pytest.mark.slow
 def test_a_server_that_is_killed_or_refuses_a_file_costs_no_result(cli, store, monkeypatch):
     """One story, since a server takes seconds to start."""
     address = f"http://127.0.0.1:{(port := free_port())}"

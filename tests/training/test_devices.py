@@ -16,7 +16,7 @@ from recsys.api import Trained
 from recsys.errors import InputError
 from recsys.settings.places import options
 from recsys.training.progress import Outcome
-from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, data_by_time, is_solved, own_models
+from tests.helpers import PLAIN, SMALL, SMALL_ARGS, UNTRACKED, data_by_time, is_solved, own_models, slow_except
 from tests.models.planted import planted_knowledge
 from tests.pretend_device import DEVICE, PretendDevice
 
@@ -73,8 +73,8 @@ def test_the_pretend_device_refuses_to_mix_and_counts_waits():
             there + torch.ones(3)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
-def test_another_device_and_mixed_precision_learn_what_the_cpu_does(case, small, monkeypatch):
+@pytest.mark.parametrize("case", slow_except(CASES, [{"model": name} for name in ("sigrec", "sgl", "wmf")]), ids=str)
+def test_mixed_precision_learns_what_full_precision_does(case, small):
     on_cpu, expected = trained(case, small)
     for precision in ("bf16-mixed", "16-mixed"):
         scaler = torch.amp.GradScaler("cpu", init_scale=256) if precision == "16-mixed" else None
@@ -82,6 +82,10 @@ def test_another_device_and_mixed_precision_learn_what_the_cpu_does(case, small,
         assert mixed.train_metrics == pytest.approx(on_cpu.train_metrics, rel=0.05, abs=0.01), precision
         assert score == pytest.approx(expected, abs=0.02), precision
 
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_another_device_learns_what_the_cpu_does(case, small):
+    on_cpu, expected = trained(case, small)
     with PretendDevice():
         strategy = SingleDeviceStrategy(DEVICE, accelerator=Pretend())
         module, score = trained(case, small, strategy=strategy, accelerator="auto", inference_mode=False)

@@ -137,6 +137,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_two_ranks_equal_one_where_a_loss_spans_the_batch(forget_imports, monkeypatch):
     write_files({"ranks.py": RANKS})
     monkeypatch.setenv("PYTHONPATH", str(ROOT))

@@ -15,7 +15,7 @@ from recsys.runs.folder import hash_weights
 from recsys.settings.places import options
 from recsys.training.build import build_optimizer
 from recsys.training.loop import Training
-from tests.helpers import SMALL, settings_for
+from tests.helpers import SMALL, settings_for, slow_except
 from tests.models.planted import planted_knowledge
 
 EMBEDDING_MODELS = [
@@ -120,6 +120,7 @@ def test_parameters_are_the_numbers_that_were_learnt(data):
     assert (count("signed_filter", rank=8), count("wmf", dim=8)) == (8 * 121, 8 * 270)
 
 
+@pytest.mark.slow
 def test_fit_inside_a_distributed_job_of_the_callers_keeps_to_itself(data):
     code = f"""
 import os, sys, recsys, torch.distributed as dist
@@ -136,7 +137,7 @@ print(trained.metrics["test"], os.environ["WORLD_SIZE"])
         assert process.communicate(timeout=200)[0] == f"{alone.metrics['test']} 2\n"
 
 
-@pytest.mark.parametrize("model", EMBEDDING_MODELS)
+@pytest.mark.parametrize("model", slow_except(EMBEDDING_MODELS, ["lightgcn", "sigrec", "neumf", "lsgrec"]))
 def test_every_loss_and_sampler_trains_every_model_or_is_refused_with_a_reason(data, model):
     refused, learnt = set(), set()
     choices = [("loss", name) for name in options("loss")] + [("sampler", name) for name in options("sampler")]
