@@ -3,7 +3,6 @@ import os
 import pickle
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 
 # Before torch is imported: the tests run two at a time, and start processes of their own.
@@ -42,38 +41,32 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def hydra_parses_each_text_once():
-    """Hydra still composes for every command, but half of its time goes to parsing the same files and words again."""
-    load, parse, files, words = OmegaConf.load, OverridesParser.parse_rule, {}, {}
+def each_text_is_parsed_once():
+    """Every command still composes and reads the tuned files, but much of that time goes to parsing the same text."""
+    load_config, parse_override, load_yaml, parsed = OmegaConf.load, OverridesParser.parse_rule, yaml.load, {}
 
-    def load_once(file):
-        if (text := file.read() if hasattr(file, "read") else Path(file).read_text(encoding="utf-8")) not in files:
-            if hasattr(file, "seek"):
-                file.seek(0)
-            files[text] = pickle.dumps(load(file))
-        return pickle.loads(files[text])
+    def once(key, parse, *arguments):
+        if key not in parsed:
+            parsed[key] = pickle.dumps(parse(*arguments))
+        return pickle.loads(parsed[key])
 
-    def parse_once(parser, *request):
-        if request not in words:
-            words[request] = pickle.dumps(parse(parser, *request))
-        return pickle.loads(words[request])
+    def config_once(file):
+        text = file.read() if hasattr(file, "read") else Path(file).read_text(encoding="utf-8")
+        if hasattr(file, "seek"):
+            file.seek(0)
+        return once(text, load_config, file)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(OmegaConf, "load", load_once)
-        patch.setattr(OverridesParser, "parse_rule", parse_once)
-        yield
+    def override_once(parser, *request):
+        return once(request, parse_override, parser, *request)
 
-
-@pytest.fixture(scope="session", autouse=True)
-def yaml_parses_each_file_once():
-    """Every fit looks through a hundred tuned files, which takes as long as a tiny model's training."""
-    load, pickled = yaml.load, cache(lambda *request: pickle.dumps(load(*request)))
-
-    def load_once(content, Loader):
-        return pickle.loads(pickled(content, Loader)) if isinstance(content, bytes) else load(content, Loader)
+    def yaml_once(content, Loader):
+        request = content, Loader
+        return once(request, load_yaml, *request) if isinstance(content, bytes) else load_yaml(*request)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(yaml, "load", load_once)
+        patch.setattr(OmegaConf, "load", config_once)
+        patch.setattr(OverridesParser, "parse_rule", override_once)
+        patch.setattr(yaml, "load", yaml_once)
         yield
 
 
